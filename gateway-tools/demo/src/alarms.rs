@@ -10,7 +10,7 @@ use triage_tools::Observed;
 
 use crate::{
     Account, Handle,
-    curve::{Drawn, RECENT},
+    curve::{Drawn, LAG, RECENT},
 };
 
 /// An alarm that has yet to be evaluated.
@@ -151,7 +151,7 @@ fn breaches(samples: &Samples, threshold: Threshold, missing_breaches: bool, now
     let (period, limit) = (i64::from(threshold.period), threshold.value.unwrap_or_default());
     let mut points = samples.points.iter().peekable();
     let (mut states, mut run, mut state) = (States::new(), threshold.breaching, None);
-    for at in ((now - RECENT) / 300 * 300..now - period).step_by(period as usize) {
+    for at in ((now - RECENT) / 300 * 300..=now - LAG - period).step_by(period as usize) {
         let breach = match points.next_if(|point| point.0 == at) {
             Some(point) if threshold.comparison == Comparison::Below => point.1 < limit,
             Some(point) => point.1 > limit,

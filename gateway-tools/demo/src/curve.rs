@@ -11,7 +11,7 @@ pub(crate) const RECENT: i64 = 12 * 3600;
 /// How far before that there are five-minute points, in seconds.
 const EARLIER: i64 = 84 * 3600;
 /// CloudWatch does not have the last minute yet.
-const LAG: i64 = 60;
+pub(crate) const LAG: i64 = 60;
 
 /// How a metric behaves on an ordinary day. Each holds its value at the capture time.
 #[derive(Debug, Clone, Copy)]

@@ -1,7 +1,7 @@
 //! What the made-up accounts promise to those who build on them.
 
 use triage_demo::{Account, DEMOS, Shop, failing_checkout};
-use triage_evidence::{AlarmState, ChangeKind, Metric, Point};
+use triage_evidence::{AlarmState, ChangeKind, Metric, Place, Point};
 use triage_tools::Observed;
 
 fn shop(seed: u64) -> Observed {
@@ -47,6 +47,18 @@ fn alarms_follow_the_metrics() {
     let fixed = prod.ago(5);
     prod.metric(shop.checkout.targets, "5xx").recover(fixed);
     assert_eq!(firing(&prod.observe()), ["checkout-p99", "reindexer-cpu"]);
+}
+
+#[test]
+fn an_alarm_fires_at_any_second_of_the_capture() {
+    for second in [0, 1, 59, 61, 299] {
+        let now = jiff::Timestamp::from_second(1_773_000_000 + second).unwrap();
+        let mut prod = Account::new("prod", Place::new("111122223333", "eu-west-1"), now, 1);
+        let (web, onset) = (prod.instance("web"), prod.ago(40));
+        prod.alarm("web-cpu", web, "CPU").above(85.0);
+        prod.metric(web, "CPU").step(onset, 99.0).exactly();
+        assert_eq!(firing(&prod.observe()), ["web-cpu"], "{second}");
+    }
 }
 
 #[test]

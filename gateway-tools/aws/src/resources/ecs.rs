@@ -9,7 +9,7 @@ use itertools::Itertools;
 use triage_evidence::{GapKind, Place, Resource, Signal, Source, Status, Via, Window, text};
 
 use super::{
-    Kind,
+    BATCH, Kind,
     build::{self, Build, Watch, because, last_part},
     ecs_deploys, ecs_tasks,
 };
@@ -27,7 +27,6 @@ const METRICS: &[Watch] = &[
 ];
 /// How ECS words the service events that report a failure.
 const TROUBLE: &[&str] = &["unable to", "unhealthy", "failed", "rolling back"];
-const SERVICES_A_CALL: usize = 10;
 
 pub(super) struct Services;
 
@@ -56,28 +55,47 @@ impl Kind for Services {
 
     async fn describe(&self, reader: &Reader<'_>, path: &str, window: Window) -> Result {
         let (cluster, name) = cluster_and_name(path);
-        let Some(service) = fetch(reader, cluster, &[name.into()], Source::Status).await?.pop()
-        else {
-            return Ok(());
-        };
-        let Some(mut it) = resource(&service, cluster, reader.place) else { return Ok(()) };
-        add_service_events(&mut it, &service, window);
-        let key = it.key.clone();
-        reader.add([it]);
-        let (containers, tasks) = tokio::join!(
-            add_containers(reader, &key, &service),
-            ecs_tasks::add_stopped(reader, &key, cluster, name, window),
-        );
-        reader.part(Source::Details, "ECS task definitions", containers);
-        // A service in a crash loop can have all of its tasks running at any one instant.
-        reader.part(Source::Status, "stopped ECS tasks", tasks);
-        Ok(())
+        add_in_full(reader, cluster, &[name.into()], window).await
+    }
+
+    async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
+        let named = paths.iter().map(|path| cluster_and_name(path));
+        let by_cluster = named.map(|(cluster, name)| (cluster, name.to_owned())).into_group_map();
+        let reads = by_cluster.iter().sorted().map(|(cluster, names)| async move {
+            let result = add_in_full(reader, cluster, names, window).await;
+            reader.part(Source::Status, self.plural(), result);
+        });
+        join_all(reads.collect_vec()).await;
     }
 
     async fn deploys(&self, reader: &Reader<'_>, path: &str, window: Window) -> Result {
         let (cluster, name) = cluster_and_name(path);
         ecs_deploys::add(reader, cluster, name, window).await
     }
+}
+
+async fn add_in_full(
+    reader: &Reader<'_>,
+    cluster: &str,
+    names: &[String],
+    window: Window,
+) -> Result {
+    let services = fetch(reader, cluster, names, Source::Status).await?;
+    let reads = services.iter().map(|service| async move {
+        let Some(mut it) = resource(service, cluster, reader.place) else { return };
+        add_service_events(&mut it, service, window);
+        let (key, name) = (it.key.clone(), it.id.clone());
+        reader.add([it]);
+        let (containers, tasks) = tokio::join!(
+            add_containers(reader, &key, service),
+            ecs_tasks::add_stopped(reader, &key, cluster, &name, window),
+        );
+        reader.part(Source::Details, "ECS task definitions", containers);
+        // A service in a crash loop can have all of its tasks running at any one instant.
+        reader.part(Source::Status, "stopped ECS tasks", tasks);
+    });
+    join_all(reads.collect_vec()).await;
+    Ok(())
 }
 
 /// An ARN in the old format names no cluster.
@@ -97,7 +115,7 @@ async fn list_cluster(reader: &Reader<'_>, cluster: &str) -> Result {
         .pages("ecs:ListServices", pages, |it| it.next_token())
         .all(|page| page.service_arns)
         .await?;
-    let batches = arns.chunks(SERVICES_A_CALL).map(|arns| async move {
+    let batches = arns.chunks(BATCH).map(|arns| async move {
         let services = fetch(reader, cluster, arns, Source::Inventory).await?;
         reader.add(services.iter().filter_map(|service| resource(service, cluster, reader.place)));
         Ok(())

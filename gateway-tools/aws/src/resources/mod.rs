@@ -40,6 +40,9 @@ const KINDS: &[&dyn Kind] = &[
     &nat_gateways::NatGateways,
 ];
 
+/// The most that ECS describes in one call.
+const BATCH: usize = 10;
+
 /// The reader of one kind of resource.
 #[async_trait]
 trait Kind: Sync {
@@ -54,6 +57,11 @@ trait Kind: Sync {
 
     /// Adds one resource in full. `path` is what follows the prefix in its ARN.
     async fn describe(&self, reader: &Reader<'_>, path: &str, window: Window) -> Result;
+
+    /// The same for up to [`BATCH`] resources. A kind with a tight quota asks for them together.
+    async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
+        describe_each(self, reader, paths, window).await;
+    }
 
     /// Adds one resource's deploys, if the kind has such a thing.
     async fn deploys(&self, _reader: &Reader<'_>, _path: &str, _window: Window) -> Result {
@@ -78,25 +86,38 @@ pub(crate) async fn inventory(reader: &Reader<'_>) -> Result {
 }
 
 pub(crate) async fn describe(reader: &Reader<'_>, keys: &[String], window: Window) -> Result {
-    let reads = local_arns(reader, keys).into_iter().map(|arn| async move {
+    let mut known = Vec::new();
+    for arn in local_arns(reader, keys) {
         match kind_of(arn) {
-            Some((kind, path)) => {
-                reader.part(
-                    Source::Status,
-                    kind.plural(),
-                    kind.describe(reader, path, window).await,
-                );
-            }
+            Some(found) => known.push(found),
             None => {
                 let why = "there is no reader for this kind of resource";
                 let what = format!("{} {}", arn.service, arn.resource);
                 reader.gap(Gap::new(Source::Status, GapKind::Unavailable, why).about(what));
             }
         }
+    }
+    known.sort_by_key(|(kind, _)| kind.plural());
+    let kinds = known.chunk_by(|(a, _), (b, _)| a.plural() == b.plural());
+    let reads = kinds.flat_map(|same| same.chunks(BATCH)).map(|batch| async move {
+        let paths = batch.iter().map(|&(_, path)| path).collect_vec();
+        batch[0].0.describe_batch(reader, &paths, window).await;
     });
     join_all(reads.collect_vec()).await;
     relate(reader, Source::Status).await;
     Ok(())
+}
+
+async fn describe_each(
+    kind: &(impl Kind + ?Sized),
+    reader: &Reader<'_>,
+    paths: &[&str],
+    window: Window,
+) {
+    let reads = paths.iter().map(|path| async move {
+        reader.part(Source::Status, kind.plural(), kind.describe(reader, path, window).await);
+    });
+    join_all(reads.collect_vec()).await;
 }
 
 pub(crate) async fn deploys(reader: &Reader<'_>, keys: &[String], window: Window) -> Result {

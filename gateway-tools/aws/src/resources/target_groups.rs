@@ -14,7 +14,7 @@ use triage_evidence::{Arn, Place, Resource, Signal, Source, Status, Via, Window,
 use super::{
     Kind,
     build::{self, Build, Watch, because},
-    ec2, functions, load_balancers,
+    describe_each, ec2, functions, load_balancers,
 };
 use crate::{failure::Result, reader::Reader};
 
@@ -44,11 +44,26 @@ impl Kind for TargetGroups {
     }
 
     async fn describe(&self, reader: &Reader<'_>, path: &str, _: Window) -> Result {
-        let arn = reader.place.arn("elasticloadbalancing", &format!("targetgroup/{path}"));
-        add(reader, Some(vec![arn.clone()])).await?;
-        add_targets(reader, &arn, Source::Status).await;
-        Ok(())
+        add_in_full(reader, &[path]).await
     }
+
+    async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
+        match add_in_full(reader, paths).await {
+            // One group that is gone, or misspelt, fails the call for all.
+            Err(failure) if paths.len() > 1 && (failure.is_not_found() || failure.is_invalid()) => {
+                describe_each(self, reader, paths, window).await;
+            }
+            result => _ = reader.part(Source::Status, self.plural(), result),
+        }
+    }
+}
+
+async fn add_in_full(reader: &Reader<'_>, paths: &[&str]) -> Result {
+    let arn = |path| reader.place.arn("elasticloadbalancing", &format!("targetgroup/{path}"));
+    let arns = paths.iter().map(arn).collect_vec();
+    add(reader, Some(arns.clone())).await?;
+    join_all(arns.iter().map(|arn| add_targets(reader, arn, Source::Status)).collect_vec()).await;
+    Ok(())
 }
 
 /// Finds the targets of the groups that no Auto Scaling group or ECS service has linked itself

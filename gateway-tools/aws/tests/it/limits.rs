@@ -1,12 +1,15 @@
 //! The limits that AWS's models state only in prose, and a large account that presses on them.
 
 use serde_json::{Value, json};
-use triage_evidence::Tool;
+use triage_evidence::{Status, Tool};
 
 use crate::{
-    account::{INSTANCE_ID, OPEN, SERVICE, at},
+    account::{INSTANCE_ID, OPEN, SERVICE, TARGETS, at, reply},
     fake::Fake,
+    wire::Reply,
 };
+
+const DESCRIBE_GROUPS: &str = "elasticloadbalancing:DescribeTargetGroups";
 
 /// The most items in a list, or the highest value of a number.
 const MOST: &[(&str, &str, usize)] = &[
@@ -22,6 +25,7 @@ const MOST: &[(&str, &str, usize)] = &[
     ("ecs:ListServices", "maxResults", 100),
     ("ecs:ListTasks", "maxResults", 100),
     ("elasticloadbalancing:DescribeLoadBalancers", "LoadBalancerArns", 20),
+    (DESCRIBE_GROUPS, "TargetGroupArns", 20),
     ("logs:StartQuery", "logGroupNames", 50),
     ("sqs:ListDeadLetterSourceQueues", "MaxResults", 1000),
     ("sqs:ListQueues", "MaxResults", 1000),
@@ -31,7 +35,7 @@ const NEVER_TOGETHER: &[(&str, &str, &str)] = &[
     ("cloudwatch:DescribeAlarms", "AlarmNames", "AlarmNamePrefix"),
     ("ec2:DescribeInstanceStatus", "InstanceId", "MaxResults"),
     ("ec2:DescribeInstances", "InstanceId", "MaxResults"),
-    ("elasticloadbalancing:DescribeTargetGroups", "LoadBalancerArn", "TargetGroupArns"),
+    (DESCRIBE_GROUPS, "LoadBalancerArn", "TargetGroupArns"),
     ("logs:DescribeLogGroups", "logGroupNamePattern", "logGroupNamePrefix"),
 ];
 
@@ -89,4 +93,27 @@ async fn long_lists_are_sent_in_batches_that_aws_accepts() {
     aws.alter("health:DescribeEvents", "/events", many(11, issue));
     aws.ask(Tool::AwsHealth, json!({})).await;
     assert_eq!(aws.calls("health:DescribeAffectedEntities").len(), 2);
+}
+
+#[tokio::test]
+async fn services_and_target_groups_are_described_ten_to_a_call() {
+    let aws = Fake::start().await;
+    for (key, action) in [(SERVICE, "ecs:DescribeServices"), (TARGETS, DESCRIBE_GROUPS)] {
+        let resources = many(11, |n| format!("{key}{n}").into());
+        aws.ask(Tool::DescribeResource, json!({"resources": resources})).await;
+        assert_eq!(aws.calls(action).len(), 2, "{action}");
+    }
+}
+
+#[tokio::test]
+async fn a_target_group_that_is_gone_hides_none_of_its_batch() {
+    let aws = Fake::start().await;
+    aws.on(DESCRIBE_GROUPS, |call| match call.input.to_string().contains("gone") {
+        true => Reply::Error(400, "TargetGroupNotFound"),
+        false => Reply::Body(reply(call)),
+    });
+    let gone = format!("{TARGETS}gone");
+    let reading = aws.ask(Tool::DescribeResource, json!({"resources": [TARGETS, gone]})).await;
+    assert_eq!(reading.resources[0].conditions[0].status, Status::Failing);
+    assert_eq!((reading.unmatched, reading.gaps), (vec![gone], vec![]));
 }

@@ -105,6 +105,7 @@ impl<'a> Case<'a> {
         let keyed = self.map[node].parts().flat_map(|part| {
             part.metrics.iter().filter_map(move |key| {
                 let requests = requests(part, key).and_then(|it| known.series(&part.place, it));
+                let requests = requests.map(|it| it.series);
                 Some(Gauge::new(key, known.series(&part.place, &key.metric)?, requests, window))
             })
         });

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use triage_evidence::{KeyMetric, Point, Series, Signal, Window, text};
 
-use crate::{Anomaly, detect};
+use crate::{Anomaly, dossier::Measured};
 
 /// How late CloudWatch may be with a point.
 const PUBLISHING: SignedDuration = SignedDuration::from_mins(5);
@@ -30,21 +30,22 @@ pub(crate) struct Gauge<'a> {
 }
 
 impl<'a> Gauge<'a> {
-    pub(crate) fn unknown(series: &'a Series, window: Window) -> Self {
-        let unit = if series.metric.name.contains("Utilization") { "%" } else { "" };
-        Self::read(&series.metric.name, None, unit, series, window)
+    pub(crate) fn unknown(measured: Measured<'a>, window: Window) -> Self {
+        let name = &measured.series.metric.name;
+        let unit = if name.contains("Utilization") { "%" } else { "" };
+        Self::read(name, None, unit, measured, window)
     }
 
     /// `requests` is the resource's one count of traffic, if it has one.
     pub(crate) fn new(
         key: &'a KeyMetric,
-        series: &'a Series,
+        measured: Measured<'a>,
         requests: Option<&Series>,
         window: Window,
     ) -> Self {
-        let mut gauge = Self::read(&key.label, Some(key.signal), &key.unit, series, window);
+        let mut gauge = Self::read(&key.label, Some(key.signal), &key.unit, measured, window);
         match key.signal {
-            Signal::Errors if series.metric.is_additive() => {
+            Signal::Errors if measured.series.metric.is_additive() => {
                 requests.into_iter().for_each(|it| gauge.share_of(it))
             }
             Signal::Traffic => gauge.anomaly = gauge.silence().or(gauge.anomaly),
@@ -57,10 +58,11 @@ impl<'a> Gauge<'a> {
         label: &'a str,
         signal: Option<Signal>,
         unit: &'a str,
-        series: &'a Series,
+        measured: Measured<'a>,
         window: Window,
     ) -> Self {
-        let (points, anomaly) = (series.samples.points.clone(), detect(series, signal, window));
+        let series = measured.series;
+        let (points, anomaly) = (series.samples.points.clone(), measured.anomaly(signal, window));
         Self { label, signal, unit, series, points, anomaly, window }
     }
 

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use itertools::Itertools;
 use triage_evidence::{
     Alarm, AlarmEvent, Change, HealthEvent, Link, Metric, Place, Reach, Reading, Request, Resource,
-    Series, Tool, ToolCall,
+    Tool, ToolCall,
 };
 
-use crate::{Dossier, Scope, dossier::Entry};
+use crate::{
+    Dossier, Scope,
+    dossier::{Entry, Measured},
+};
 
 pub(crate) struct Known<'a> {
     /// The survey and the leads that were followed.
@@ -23,7 +26,7 @@ pub(crate) struct Known<'a> {
     pub(crate) changes: Vec<&'a Change>,
     pub(crate) health: Vec<&'a HealthEvent>,
     history: HashMap<(&'a Place, &'a str), Vec<&'a AlarmEvent>>,
-    series: HashMap<(&'a Place, &'a Metric), &'a Series>,
+    series: HashMap<(&'a Place, &'a Metric), Measured<'a>>,
 }
 
 impl<'a> Known<'a> {
@@ -39,7 +42,7 @@ impl<'a> Known<'a> {
         let alarms = all().flat_map(|it| &it.alarms).map(|it| ((&it.place, &it.name), it));
         let history = timed().flat_map(|it| &it.history).sorted_by_key(|it| (it.at, &it.alarm));
         let history = history.unique_by(|it| (&it.place, &it.alarm, it.at, &it.summary));
-        let series = timed().flat_map(|it| &it.series);
+        let series = leads.iter().flat_map(|&entry| entry.measured());
         let changes = timed().flat_map(|it| &it.changes).sorted_by_key(|it| it.at);
         Self {
             places: timed().flat_map(|it| &it.places).collect(),
@@ -50,9 +53,15 @@ impl<'a> Known<'a> {
             changes: changes.unique_by(|it| (it.at, &it.resources, &it.summary)).collect(),
             health: timed().flat_map(|it| &it.health).unique_by(|it| &it.arn).collect(),
             history: history.into_group_map_by(|&it| (&it.place, it.alarm.as_str())),
-            series: series.map(|it| ((&it.place, &it.metric), it)).collect(),
+            series: series.map(|it| ((&it.series.place, &it.series.metric), it)).collect(),
             leads,
         }
+    }
+
+    /// As people would say it: `prod eu-west-1`.
+    pub(crate) fn place_name(&self, place: &Place) -> String {
+        let account = self.account_names.get(&place.account).unwrap_or(&place.account);
+        format!("{account} {}", place.region)
     }
 
     /// The index in `alarms` of the one with this name.
@@ -65,7 +74,7 @@ impl<'a> Known<'a> {
         self.history.get(&(&alarm.place, alarm.name.as_str())).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn series(&self, place: &'a Place, metric: &'a Metric) -> Option<&'a Series> {
+    pub(crate) fn series(&self, place: &'a Place, metric: &'a Metric) -> Option<Measured<'a>> {
         self.series.get(&(place, metric)).copied()
     }
 

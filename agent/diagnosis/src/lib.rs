@@ -67,6 +67,11 @@ pub fn diagnose(scope: &Scope, dossier: &Dossier, cited: &[Evidence]) -> Diagnos
     Diagnosis { report, facts, topics, focus: Focus::of(&case, &incidents), leads: leads.calls }
 }
 
+/// Compiles the patterns that every question needs, so that the first need not wait for them.
+pub fn warm_up() {
+    question::Question::read("is web-1 down?", jiff::Timestamp::UNIX_EPOCH);
+}
+
 #[expect(clippy::expect_used, reason = "patterns are written in the source, and tests run each")]
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")

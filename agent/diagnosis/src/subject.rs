@@ -170,12 +170,22 @@ impl Resolver<'_> {
         // A resource stands for the alarms that are named after it.
         let nodes = matches.iter().filter(|it| matches!(it, Named::Node(_))).collect_vec();
         let matches = if nodes.is_empty() { matches.iter().collect() } else { nodes };
-        let describe = |named: &&Named| match **named {
-            Named::Node(id) if !is_guess => {
-                let resource = &self.map[id].resource;
-                format!("{} {} in {}", resource.kind, resource.id, resource.place.region)
+        let place = |named: &&Named| match **named {
+            Named::Node(id) => &self.map[id].resource.place,
+            Named::Alarm(index) => &self.known.alarms[index].place,
+        };
+        let is_spread = !matches.iter().map(place).all_equal();
+        let describe = |named: &&Named| {
+            let name = match **named {
+                Named::Node(id) if !is_guess => {
+                    format!("{} {}", self.map[id].resource.kind, self.map[id].resource.id)
+                }
+                named => name_of(named, self.known, self.map),
+            };
+            match is_spread {
+                true => format!("{name} in {}", self.known.place_name(place(named))),
+                false => name,
             }
-            named => name_of(named, self.known, self.map),
         };
         let (typed, names) =
             (text::clip(&mention.text, 80), matches.iter().map(describe).collect_vec());

@@ -8,6 +8,7 @@ const WRONG_USAGE: u8 = 2;
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    tokio::spawn(async { triage_turn::warm_up() });
     let (agent, options) = match Config::from_environment().load().await {
         Ok(loaded) => loaded,
         Err(error) => return misconfigured(error),

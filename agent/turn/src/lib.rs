@@ -32,4 +32,4 @@ pub use sessions::{SessionStore, Sessions};
 pub use store::{Conversation, Store, StoreError, StoredTurn};
 pub use tasks::{Ledger, Stage, TaskId, TaskRecord, TaskStore};
 pub use tools::{Caller, ToolError, Tools};
-pub use triage_diagnosis::{Focus, Runbook};
+pub use triage_diagnosis::{Focus, Runbook, warm_up};

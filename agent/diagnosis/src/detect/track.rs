@@ -22,6 +22,8 @@ pub(super) struct Track {
     pub(super) step: i64,
     /// Whether the metric counts events.
     pub(super) is_count: bool,
+    /// The standard deviation of the logarithm of one point.
+    spread: f64,
 }
 
 /// The mean of the points `first..=last`, or their median over [`MEDIAN_SPAN`].
@@ -36,17 +38,24 @@ pub(super) struct Mean {
 impl Track {
     /// For each point from index `from` on, the mean of the `span` seconds that end with it.
     pub(super) fn means(&self, span: i64, from: usize) -> impl Iterator<Item = Mean> {
-        let (mut first, mut sum) = (from, 0.0);
+        let (mut first, mut sum, mut sorted) = (from, 0.0, Vec::<f64>::new());
+        let rank =
+            |sorted: &[f64], value| sorted.partition_point(|it| it.total_cmp(&value).is_lt());
         self.points.iter().enumerate().skip(from).map(move |(last, point)| {
             sum += point.1;
+            if span == MEDIAN_SPAN {
+                sorted.insert(rank(&sorted, point.1), point.1);
+            }
             while self.points[first].0 <= point.0 - span {
                 sum -= self.points[first].1;
+                if span == MEDIAN_SPAN {
+                    sorted.remove(rank(&sorted, self.points[first].1));
+                }
                 first += 1;
             }
             let count = (last - first + 1) as f64;
             let is_full = count >= 0.75 * self.points_in(span);
-            let values = self.points[first..=last].iter().map(|point| point.1);
-            let middle = if span == MEDIAN_SPAN { median(values) } else { None };
+            let middle = sorted.get((last - first) / 2).copied();
             Mean { first, last, value: middle.unwrap_or(sum / count), is_full }
         })
     }
@@ -62,20 +71,22 @@ impl Track {
         (efficiency * self.points_in(span)).max(1.0)
     }
 
-    /// The standard deviation of the logarithm of a mean over `span`. It is taken from the jumps
-    /// between neighbours, which neither a daily pattern nor a fault affects much.
+    /// The standard deviation of the logarithm of a mean over `span`.
     pub(super) fn noise(&self, span: i64) -> f64 {
-        // The median distance between two draws from a standard normal distribution.
-        const MEDIAN_JUMP: f64 = 0.954;
-        if self.points.len() < LEAST_FOR_NOISE {
-            return 0.0;
-        }
-        let jumps = self.points.windows(2).map(|pair| (pair[1].1 / pair[0].1).ln().abs());
-        // A metric that mostly rests at zero is quiet, however wild its bursts.
-        let jump =
-            median(jumps.map(|jump| if jump.is_finite() { jump } else { 0.0 })).unwrap_or(0.0);
-        jump / MEDIAN_JUMP / self.draws_in(span).sqrt()
+        self.spread / self.draws_in(span).sqrt()
     }
+}
+
+/// Taken from the jumps between neighbours, which neither a daily pattern nor a fault affects much.
+fn spread(points: &[Point]) -> f64 {
+    // The median distance between two draws from a standard normal distribution.
+    const MEDIAN_JUMP: f64 = 0.954;
+    if points.len() < LEAST_FOR_NOISE {
+        return 0.0;
+    }
+    let jumps = points.windows(2).map(|pair| (pair[1].1 / pair[0].1).ln().abs());
+    // A metric that mostly rests at zero is quiet, however wild its bursts.
+    median(jumps.map(|jump| if jump.is_finite() { jump } else { 0.0 })).unwrap_or(0.0) / MEDIAN_JUMP
 }
 
 /// The window's points and the history to hold them against, or `None` if either is too thin.
@@ -122,7 +133,7 @@ pub(super) fn prepare(
 
     let track = |mut points: Vec<Point>, step| {
         points.iter_mut().for_each(|point| point.1 = direction.turn(point.1));
-        Track { points, step, is_count }
+        Track { spread: spread(&points), points, step, is_count }
     };
     (history.len() >= LEAST_HISTORY).then(|| (track(recent, step), track(history, history_step)))
 }

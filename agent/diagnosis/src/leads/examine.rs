@@ -92,8 +92,13 @@ fn worth_examining(case: &Case<'_>, incidents: &[&Incident<'_>]) -> Vec<Id> {
     let troubled = incidents.iter().flat_map(|it| it.nodes()).unique().collect_vec();
     let sample = troubled.iter().take(4 * MOST_NODES);
     let needed_by = sample.flat_map(|&node| case.map.reach(&[node], |_| true)).counts();
-    let mut deeper = case.map.reach(&troubled, |_| true);
-    deeper.sort_by_key(|node| Reverse(needed_by.get(node).copied().unwrap_or(0).min(STORM_SHARE)));
+    let reached = case.map.reach(&troubled, |_| true);
+    let most_needed = |enough: usize| {
+        let need = |node: &Id| needed_by.get(node).copied().unwrap_or(0).min(enough);
+        reached.iter().copied().sorted_by_key(|node| Reverse(need(node)))
+    };
+    // The cause may be just below the trouble, or at the very bottom of a long chain.
+    let deeper = most_needed(STORM_SHARE).interleave(most_needed(usize::MAX));
 
     let leading = incidents.iter().take(10).map(|it| it.lead().node);
     let loaders = incidents.iter().take(3).flat_map(|it| trigger::loaders(case, &it.candidates[0]));

@@ -165,6 +165,10 @@ impl Question {
         static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r#""([^"\n]{1,255})"|`([^`\n]{1,255})`|(?:^|[ (])'([^'\n]{1,255})'"#)
         });
+        // It is slow to compile, and most questions have no quotes.
+        if !text.contains(['"', '`', '\'']) {
+            return text.into();
+        }
         let is_typed = text.split_whitespace().count() <= LONGEST_TYPED;
         let rest = QUOTED.replace_all(text, |found: &regex::Captures<'_>| {
             let inner = found.iter().skip(1).flatten().map(|part| part.as_str().trim()).join("");

@@ -70,6 +70,10 @@ fn notified_alarms(text: &str) -> Vec<String> {
             pattern(r"(?m)^[> \t]*(?:- Name:|Alarm ?Name:?)[ \t]+(.+)$"),
         ]
     });
+    // They are slow to compile, and most questions could match none.
+    if !text.contains('"') && !text.contains("Name") {
+        return Vec::new();
+    }
     let unescaped = |name: &str| {
         serde_json::from_str(&format!("\"{name}\"")).unwrap_or_else(|_| name.to_owned())
     };

@@ -104,13 +104,8 @@ impl Writer<'_, '_> {
 
     fn unread(&self, gap: &Gap) -> Unread {
         let known = self.case.known;
-        let place = gap.place.as_ref().filter(|_| known.places.len() > 1).map(|place| {
-            format!(
-                " in {} {}",
-                known.account_names.get(&place.account).unwrap_or(&place.account),
-                place.region
-            )
-        });
+        let place = gap.place.as_ref().filter(|_| known.places.len() > 1);
+        let place = place.map(|place| format!(" in {}", known.place_name(place)));
         Unread::new(tidy(&format!("{}{}", gap.what, place.unwrap_or_default())), tidy(&gap.why))
     }
 

@@ -32,17 +32,18 @@ pub(super) fn reading(result: &CallToolResult) -> Result<Reading, ToolError> {
     let texts = result.content.iter().filter_map(|block| block.as_text());
     let body: String = texts.map(|block| block.text.as_str()).collect();
     let failed = result.is_error == Some(true) || body.trim().is_empty();
+    if !failed && let Ok(reading) = serde_json::from_str(&body) {
+        return Ok(reading);
+    }
     let said = match serde_json::from_str::<Refusal>(&body) {
         Ok(refusal) => refusal.error.message,
         Err(_) if failed => body,
         Err(_) => {
-            return serde_json::from_str(&body).map_err(|_| {
-                ToolError(format!(
-                    "the tool's reply is not a reading; deploy the agent and its tools from one \
-                     release (it said: {})",
-                    quote(&body)
-                ))
-            });
+            return Err(ToolError(format!(
+                "the tool's reply is not a reading; deploy the agent and its tools from one \
+                 release (it said: {})",
+                quote(&body)
+            )));
         }
     };
     Err(ToolError(match quote(&said) {

@@ -1,7 +1,7 @@
 //! A question means the same however it arrives.
 
-use triage_demo::failing_checkout;
-use triage_evidence::Verdict;
+use triage_demo::{Account, failing_checkout};
+use triage_evidence::{Place, Verdict};
 
 use crate::world::{ask, shop};
 
@@ -162,4 +162,19 @@ async fn a_question_in_the_past_tense_finds_an_alarm_that_is_over() {
     for prompt in ["which alarms fired?", "did catalog-5xx fire?", "any alarms 22:00-23:30?"] {
         assert_eq!(ask(&snapshot, prompt).await.incidents[0].alarms[0], "catalog-5xx", "{prompt}");
     }
+}
+
+#[tokio::test]
+async fn namesakes_are_told_apart_by_their_account() {
+    let (mut prod, place) = (Account::prod(1), Place::new("444455556666", "eu-west-1"));
+    let mut staging = Account::new("staging", place.clone(), prod.ago(0), 2);
+    prod.function("mailer");
+    staging.function("mailer");
+    let mut snapshot = prod.snapshot();
+    snapshot.add(&place, Some("staging"), staging.observe());
+    assert_eq!(
+        ask(&snapshot, "is mailer ok?").await.notices[0],
+        "\"mailer\" matches Lambda function mailer in prod eu-west-1, Lambda function mailer in \
+         staging eu-west-1; this covers them all."
+    );
 }

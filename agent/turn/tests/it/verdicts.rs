@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use triage_demo::{Check, failing_checkout};
+use triage_demo::{Account, Check, failing_checkout};
 use triage_evidence::{Gap, GapKind, Source, Tool, TurnEvent, Verdict};
 
 use crate::world::{World, ask, shop};
@@ -123,4 +123,22 @@ async fn a_fault_that_a_whole_group_has_is_not_blamed_on_one_member() {
         prod.alarm(&format!("cpu-{number}"), host, "CPU").above(80.0);
     }
     assert_eq!(ask(&prod.snapshot(), "any alarms firing?").await.causes[0].resource, "media-fleet");
+}
+
+#[tokio::test]
+async fn a_storm_too_large_to_examine_is_still_traced_to_its_bottom() {
+    let mut prod = Account::prod(1);
+    let (balancer, database) = (prod.load_balancer("edge"), prod.database("ledger"));
+    let (filled, onset, mut callee) = (prod.ago(16), prod.ago(15), database);
+    prod.metric(database, "connections").at_most(405.0).ramp(filled, 2, 520.0);
+    for index in (0..80).rev() {
+        let name = format!("hop-{index:02}");
+        let service = prod.service(&name, 1);
+        let front = prod.target_group(&name, balancer, service);
+        prod.admit(std::mem::replace(&mut callee, service), service);
+        prod.alarm(&format!("{name}-5xx"), front, "5xx").above(25.0);
+        prod.metric(front, "5xx").step(onset, 400.0);
+    }
+    let report = ask(&prod.snapshot(), "what is firing?").await;
+    assert_eq!(report.causes[0].resource, "ledger");
 }

@@ -34,11 +34,12 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
     --mount=type=cache,target=/source/target,sharing=locked \
     find . -path ./target -prune -o -type f -exec touch {} + \
  && cargo build --release --locked --target aarch64-unknown-linux-gnu \
-      --package triage-server --bin triage-agent --package triage-aws --bin triage-lambda \
-      --package triage-slack --bin triage-slack \
+      --package triage-aws --bin triage-lambda --package triage-slack --bin triage-slack \
+ && cargo build --profile agent --locked --target aarch64-unknown-linux-gnu \
+      --package triage-server --bin triage-agent \
  && mkdir -p /out/slack \
  && cp target/aarch64-unknown-linux-gnu/release/triage-slack /out/slack/bootstrap \
- && cp target/aarch64-unknown-linux-gnu/release/triage-agent /out/triage-agent \
+ && cp target/aarch64-unknown-linux-gnu/agent/triage-agent /out/triage-agent \
  && cp target/aarch64-unknown-linux-gnu/release/triage-lambda /out/bootstrap
 WORKDIR /out
 RUN zip lambda.zip bootstrap \

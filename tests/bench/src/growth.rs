@@ -14,7 +14,7 @@ use crate::{
         estate::{Estate, Fault},
         has_right_cause, warn_of_gaps,
     },
-    programs::{beside_us, cpu_time, millis, peak_memory},
+    programs::{cpu_time, lambda_binary, millis, peak_memory},
     table::{Cell, Spread, Table},
 };
 
@@ -80,7 +80,7 @@ pub(crate) async fn run(options: &Options) -> Result<Vec<Table>> {
 }
 
 async fn measure(dimension: Dimension, size: usize) -> Result<Run> {
-    let function = Launch::new(beside_us("triage-lambda")?);
+    let function = Launch::new(lambda_binary()?);
     let (services, alarms_each) = match dimension {
         Dimension::Alarms => (100, size / 100),
         Dimension::Services => (size, 1),

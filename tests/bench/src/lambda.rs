@@ -10,7 +10,7 @@ use triage_evidence::Reading;
 use triage_stand_ins::{Lambda, Launch, Server};
 
 use crate::{
-    programs::{beside_us, millis, peak_memory},
+    programs::{lambda_binary, millis, peak_memory},
     table::{Spread, Table},
     tls::Authority,
 };
@@ -37,7 +37,7 @@ pub(crate) async fn run(options: &Options) -> Result<Vec<Table>> {
     let routes = Router::new().route("/", post(IDENTITY)).route("/service/{*call}", cloudwatch);
     let (aws, authority, mut tasks) =
         (Server::start(routes).await, Authority::new()?, JoinSet::new());
-    let function = Launch::new(beside_us("triage-lambda")?)
+    let function = Launch::new(lambda_binary()?)
         .env("AWS_ENDPOINT_URL", authority.front(aws.url(), &mut tasks).await?)
         .env("SSL_CERT_FILE", authority.roots());
 

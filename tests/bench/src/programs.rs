@@ -26,9 +26,17 @@ impl Python {
     }
 }
 
-/// One of the workspace's binaries, from the same build as this one.
-pub(crate) fn beside_us(name: &str) -> Result<PathBuf> {
-    let path = std::env::current_exe()?.with_file_name(name);
+/// The agent, in the profile that it is deployed in.
+pub(crate) fn agent_binary() -> Result<PathBuf> {
+    built("../agent/triage-agent")
+}
+
+pub(crate) fn lambda_binary() -> Result<PathBuf> {
+    built("triage-lambda")
+}
+
+fn built(beside_us: &str) -> Result<PathBuf> {
+    let path = std::env::current_exe()?.with_file_name(beside_us);
     ensure!(path.exists(), "{} is not built; use tests/bench/run", path.display());
     Ok(path)
 }

@@ -10,7 +10,7 @@ use triage_stand_ins::{
     AgentProcess, Backend, Gateway, GatewayOptions, Lambda, Launch, Memory, Runtime, eventually,
 };
 
-use crate::programs::beside_us;
+use crate::programs::agent_binary;
 
 /// Enough that no call of one turn waits for an instance, as none would in Lambda.
 const INSTANCES_A_TURN: usize = 10;
@@ -42,7 +42,7 @@ impl Deployment {
             let backend = Backend::Lambda(lambda.clone());
             gateway.add_target(&target, tools, backend).map_err(|why| anyhow!(why))?;
         }
-        let agent = Launch::new(beside_us("triage-agent")?)
+        let agent = Launch::new(agent_binary()?)
             .env("TRIAGE_GATEWAY_URL", gateway.mcp_url())
             .env("TRIAGE_MEMORY_ID", Memory::ID)
             .env("AWS_ENDPOINT_URL_BEDROCK_AGENTCORE", memory.url());

@@ -20,7 +20,7 @@ use self::{
     estate::{CAUSE, Estate, Fault, ORDINARY},
 };
 use crate::{
-    programs::beside_us,
+    programs::lambda_binary,
     table::{Spread, Table},
 };
 
@@ -57,7 +57,7 @@ pub(crate) async fn run(options: &Options) -> Result<Vec<Table>> {
             let (mut answers, mut calls, mut throttled) = (Vec::new(), 0, 0);
             for _ in 0..options.runs {
                 let aws = Aws::start(Estate { fault, ..ORDINARY }).await;
-                let function = aws.read_by(Launch::new(beside_us("triage-lambda")?));
+                let function = aws.read_by(Launch::new(lambda_binary()?));
                 let deployment = Deployment::start(&function, at_once).await?;
                 let turns = (0..at_once).map(|conversation| deployment.ask(conversation, question));
                 answers.extend(try_join_all(turns).await?);

@@ -49,7 +49,7 @@ pub(super) fn gateway_name(tool: Tool) -> String {
 
 fn one_alarm() -> Account {
     let mut prod = Account::prod(1);
-    let (web, onset) = (prod.instance("web"), prod.ago(20));
+    let (web, onset) = (prod.instance("web"), prod.ago(35));
     prod.alarm("web-cpu", web, "CPU").above(85.0);
     prod.metric(web, "CPU").ramp(onset, 5, 98.0);
     prod

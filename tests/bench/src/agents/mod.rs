@@ -15,7 +15,7 @@ use self::{
     world::World,
 };
 use crate::{
-    programs::{Python, beside_us, cpu_time, millis, peak_memory},
+    programs::{Python, agent_binary, cpu_time, millis, peak_memory},
     table::{Cell, Spread, Table},
     tls::Authority,
 };
@@ -78,7 +78,7 @@ struct Bench<'a> {
 }
 
 pub(crate) async fn run(options: &Options) -> Result<Vec<Table>> {
-    let program = options.program.clone().map_or_else(|| beside_us("triage-agent"), Ok)?;
+    let program = options.program.clone().map_or_else(agent_binary, Ok)?;
     let bench = Bench { program, python: &options.python, authority: Authority::new()? };
     let mut tables = Vec::new();
     for &turn in &options.turns {

@@ -28,7 +28,7 @@ def add_command(name: str, outputs: Outputs) -> list[str]:
 
 def save(name: str, outputs: Outputs) -> None:
     read(*add_command(name, outputs))
-    print(f"`triage` now asks {name} by default.")
+    print(f'`triage` now asks the deployment "{name}" by default.')
 
 
 def forget(name: str) -> None:

@@ -1,10 +1,10 @@
 //! Failed calls, in a few words that name the remedy.
 
-use std::{error::Error, iter::successors, time::Duration};
+use std::{any::Any, error::Error, iter::successors, time::Duration};
 
 use aws_config::{imds::client::error::TokenError, retry::RetryConfig, timeout::TimeoutConfig};
 use aws_credential_types::provider::error::CredentialsError;
-use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use triage_evidence::text;
 
@@ -18,7 +18,9 @@ where
     R: std::fmt::Debug + 'static,
 {
     if let Some(refusal) = error.as_service_error() {
-        return refused(service, action, refusal);
+        // An error in the middle of a stream has no status of its own.
+        let reply = error.raw_response().and_then(|it| (it as &dyn Any).downcast_ref());
+        return refused(service, action, refusal, reply);
     }
     // The SDK asks more of a metadata service than boto3 does. Its words for that hold no secret.
     if let Some(why) = causes(error).find_map(|cause| cause.downcast_ref::<TokenError>()) {
@@ -45,7 +47,12 @@ pub(crate) fn no_credentials(service: &str) -> String {
     )
 }
 
-fn refused(service: &str, action: &str, refusal: &impl ProvideErrorMetadata) -> String {
+fn refused(
+    service: &str,
+    action: &str,
+    refusal: &impl ProvideErrorMetadata,
+    reply: Option<&HttpResponse>,
+) -> String {
     let said = quote(refusal.message().unwrap_or("no reason was given"));
     match refusal.code() {
         Some("ExpiredToken" | "ExpiredTokenException") => {
@@ -59,7 +66,10 @@ fn refused(service: &str, action: &str, refusal: &impl ProvideErrorMetadata) -> 
         }
         Some("ThrottlingException" | "ThrottledException") => throttled(service),
         Some(code) => format!("{service} answered {}: {said}", quote(code)),
-        None => format!("{service} failed: {said}"),
+        None => match reply {
+            Some(reply) => format!("{service} answered {}: {said}", reply.status()),
+            None => format!("{service} failed: {said}"),
+        },
     }
 }
 
@@ -95,4 +105,18 @@ pub(crate) fn short_deadlines() -> TimeoutConfig {
         .operation_attempt_timeout(Duration::from_secs(4))
         .operation_timeout(Duration::from_secs(10))
         .build()
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_smithy_types::{body::SdkBody, error::ErrorMetadata};
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_without_a_code_is_known_by_its_status() {
+        let reply = HttpResponse::new(502.try_into().unwrap(), SdkBody::empty());
+        let error = SdkError::service_error(ErrorMetadata::builder().build(), reply);
+        assert_eq!(explain("Bedrock", "", &error), "Bedrock answered 502: no reason was given");
+    }
 }

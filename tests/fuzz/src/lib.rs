@@ -44,7 +44,10 @@ pub fn ask(snapshot: Snapshot, earlier: Option<StoredTurn>, prompt: &str) -> Opt
 
     let Some(TurnEvent::Report { report }) = last else { panic!("the turn ended in {last:?}") };
     assert!(report.saved, "{:?}", report.notices);
-    assert_eq!(report.answer, text::plain(&report.answer));
+    let words = [&report.answer, &report.headline, &report.coverage.subject];
+    for words in words.into_iter().chain(&report.notices) {
+        assert_eq!(*words, text::plain(words));
+    }
     Some(*report)
 }
 

@@ -69,6 +69,8 @@ pub(crate) fn write<'a>(
 
     let Writer { mut report, citations, .. } = writer;
     report.timeline.sort_by_key(|moment| moment.at);
+    // Notices repeat what was typed.
+    report.notices.iter_mut().for_each(|notice| *notice = text::line(notice));
     report.evidence = citations.into_evidence();
     report.answer = prose::answer(&report);
     (report, facts, topics)

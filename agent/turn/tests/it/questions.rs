@@ -178,3 +178,17 @@ async fn namesakes_are_told_apart_by_their_account() {
          staging eu-west-1; this covers them all."
     );
 }
+
+#[tokio::test]
+async fn what_is_repeated_from_a_question_holds_no_control_character() {
+    let snapshot = failing_checkout().0.snapshot();
+    for prompt in [
+        "is check\u{1b}out-5xx firing?",
+        "is \"no\u{1b}[2Jsuch\" down?",
+        "are checkout and no\u{7}such-db ok?",
+        "{\"AlarmName\":\"checkout-5xx\0\"}",
+    ] {
+        let report = serde_json::to_string(&ask(&snapshot, prompt).await).unwrap();
+        assert!(!report.contains("\\u00"), "{report}");
+    }
+}

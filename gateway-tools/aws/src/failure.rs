@@ -114,6 +114,11 @@ impl Failure {
         self.is("Validation") || self.is("InvalidParameter")
     }
 
+    /// Whether one resource of a batch, being gone, misspelt or forbidden, may have failed it for all.
+    pub(crate) fn may_concern_one(&self) -> bool {
+        self.is_not_found() || self.is_invalid() || self.kind == GapKind::Denied
+    }
+
     pub(crate) fn gap(self, source: Source) -> Gap {
         Gap::new(source, self.kind, self.why)
     }

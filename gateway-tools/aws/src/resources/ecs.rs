@@ -11,7 +11,7 @@ use triage_evidence::{GapKind, Place, Resource, Signal, Source, Status, Via, Win
 use super::{
     BATCH, Kind,
     build::{self, Build, Watch, because, last_part},
-    ecs_deploys, ecs_tasks,
+    describe_each, ecs_deploys, ecs_tasks,
 };
 use crate::{
     failure::{Failure, Result},
@@ -59,11 +59,15 @@ impl Kind for Services {
     }
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        let named = paths.iter().map(|path| cluster_and_name(path));
-        let by_cluster = named.map(|(cluster, name)| (cluster, name.to_owned())).into_group_map();
-        let reads = by_cluster.iter().sorted().map(|(cluster, names)| async move {
-            let result = add_in_full(reader, cluster, names, window).await;
-            reader.part(Source::Status, self.plural(), result);
+        let by_cluster = paths.iter().copied().into_group_map_by(|&path| cluster_and_name(path).0);
+        let reads = by_cluster.iter().sorted().map(|(cluster, paths)| async move {
+            let names = paths.iter().map(|path| cluster_and_name(path).1.to_owned()).collect_vec();
+            match add_in_full(reader, cluster, &names, window).await {
+                Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
+                    describe_each(self, reader, paths, window).await;
+                }
+                result => _ = reader.part(Source::Status, self.plural(), result),
+            }
         });
         join_all(reads.collect_vec()).await;
     }

@@ -49,8 +49,7 @@ impl Kind for TargetGroups {
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         match add_in_full(reader, paths).await {
-            // One group that is gone, or misspelt, fails the call for all.
-            Err(failure) if paths.len() > 1 && (failure.is_not_found() || failure.is_invalid()) => {
+            Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
                 describe_each(self, reader, paths, window).await;
             }
             result => _ = reader.part(Source::Status, self.plural(), result),

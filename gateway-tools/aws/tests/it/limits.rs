@@ -1,7 +1,7 @@
 //! The limits that AWS's models state only in prose, and a large account that presses on them.
 
 use serde_json::{Value, json};
-use triage_evidence::{Status, Tool};
+use triage_evidence::{GapKind, Status, Tool};
 
 use crate::{
     account::{INSTANCE_ID, OPEN, SERVICE, TARGETS, at, reply},
@@ -116,4 +116,19 @@ async fn a_target_group_that_is_gone_hides_none_of_its_batch() {
     let reading = aws.ask(Tool::DescribeResource, json!({"resources": [TARGETS, gone]})).await;
     assert_eq!(reading.resources[0].conditions[0].status, Status::Failing);
     assert_eq!((reading.unmatched, reading.gaps), (vec![gone], vec![]));
+}
+
+#[tokio::test]
+async fn a_resource_that_is_forbidden_hides_none_of_its_batch() {
+    for (key, action) in [(SERVICE, "ecs:DescribeServices"), (TARGETS, DESCRIBE_GROUPS)] {
+        let aws = Fake::start().await;
+        aws.on(action, |call| match call.input.to_string().contains("vault") {
+            true => Reply::Error(400, "AccessDeniedException"),
+            false => Reply::Body(reply(call)),
+        });
+        let resources = json!({"resources": [key, format!("{key}vault")]});
+        let reading = aws.ask(Tool::DescribeResource, resources).await;
+        assert!(reading.resources.iter().any(|it| it.key == key), "{action}");
+        assert!(reading.gaps.iter().any(|it| it.kind == GapKind::Denied), "{action}");
+    }
 }

@@ -98,7 +98,7 @@ fn worth_examining(case: &Case<'_>, incidents: &[&Incident<'_>]) -> Vec<Id> {
         reached.iter().copied().sorted_by_key(|node| Reverse(need(node)))
     };
     // The cause may be just below the trouble, or at the very bottom of a long chain.
-    let deeper = most_needed(STORM_SHARE).interleave(most_needed(usize::MAX));
+    let deeper = most_needed(STORM_SHARE).interleave(most_needed(usize::MAX).take(STORM_BOTTOM));
 
     let leading = incidents.iter().take(10).map(|it| it.lead().node);
     let loaders = incidents.iter().take(3).flat_map(|it| trigger::loaders(case, &it.candidates[0]));
@@ -109,3 +109,5 @@ fn worth_examining(case: &Case<'_>, incidents: &[&Incident<'_>]) -> Vec<Id> {
 
 /// Beyond this many troubled callers, nearness decides.
 const STORM_SHARE: usize = 5;
+/// This many places go to the most needed of all, however far away.
+const STORM_BOTTOM: usize = 10;

@@ -11,7 +11,7 @@ use triage_evidence::{GapKind, Place, Resource, Signal, Source, Status, Via, Win
 use super::{
     BATCH, Kind,
     build::{self, Build, Watch, because, last_part},
-    describe_each, ecs_deploys, ecs_tasks,
+    ecs_deploys, ecs_tasks, settle_batch,
 };
 use crate::{
     failure::{Failure, Result},
@@ -62,12 +62,8 @@ impl Kind for Services {
         let by_cluster = paths.iter().copied().into_group_map_by(|&path| cluster_and_name(path).0);
         let reads = by_cluster.iter().sorted().map(|(cluster, paths)| async move {
             let names = paths.iter().map(|path| cluster_and_name(path).1.to_owned()).collect_vec();
-            match add_in_full(reader, cluster, &names, window).await {
-                Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
-                    describe_each(self, reader, paths, window).await;
-                }
-                result => _ = reader.part(Source::Status, self.plural(), result),
-            }
+            let result = add_in_full(reader, cluster, &names, window).await;
+            settle_batch(self, reader, paths, window, result).await;
         });
         join_all(reads.collect_vec()).await;
     }

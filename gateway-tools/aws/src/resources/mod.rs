@@ -58,7 +58,8 @@ trait Kind: Sync {
     /// Adds one resource in full. `path` is what follows the prefix in its ARN.
     async fn describe(&self, reader: &Reader<'_>, path: &str, window: Window) -> Result;
 
-    /// The same for up to [`BATCH`] resources. A kind with a tight quota asks for them together.
+    /// The same for up to [`BATCH`] resources. A kind with a tight quota asks for them together,
+    /// and hands the result to [`settle_batch`].
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         describe_each(self, reader, paths, window).await;
     }
@@ -106,6 +107,22 @@ pub(crate) async fn describe(reader: &Reader<'_>, keys: &[String], window: Windo
     join_all(reads.collect_vec()).await;
     relate(reader, Source::Status).await;
     Ok(())
+}
+
+/// Notes how a batch's one call went. If a single resource may have failed it, reads each alone.
+async fn settle_batch(
+    kind: &impl Kind,
+    reader: &Reader<'_>,
+    paths: &[&str],
+    window: Window,
+    result: Result,
+) {
+    match result {
+        Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
+            describe_each(kind, reader, paths, window).await;
+        }
+        result => _ = reader.part(Source::Status, kind.plural(), result),
+    }
 }
 
 async fn describe_each(

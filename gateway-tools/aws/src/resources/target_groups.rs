@@ -14,7 +14,7 @@ use triage_evidence::{Arn, Place, Resource, Signal, Source, Status, Via, Window,
 use super::{
     Kind,
     build::{self, Build, Watch, because},
-    describe_each, ec2, functions, load_balancers,
+    ec2, functions, load_balancers, settle_batch,
 };
 use crate::{failure::Result, reader::Reader};
 
@@ -48,12 +48,8 @@ impl Kind for TargetGroups {
     }
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        match add_in_full(reader, paths).await {
-            Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
-                describe_each(self, reader, paths, window).await;
-            }
-            result => _ = reader.part(Source::Status, self.plural(), result),
-        }
+        let result = add_in_full(reader, paths).await;
+        settle_batch(self, reader, paths, window, result).await;
     }
 }
 

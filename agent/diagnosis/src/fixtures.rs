@@ -103,7 +103,8 @@ pub(crate) fn rounds_with(
     turn(snapshot, question, Earlier::Nothing, edit, should_stop)
 }
 
-fn turn(
+/// Like [`rounds_with`], after the `earlier` turns of a conversation.
+pub(crate) fn turn(
     snapshot: Snapshot,
     question: &str,
     earlier: Earlier,

@@ -113,7 +113,7 @@ pub fn diagnose(
     let cited = if cited.is_empty() { replies::inherited_evidence(scope) } else { cited };
     let (mut report, facts, lookups) = narrate::write(&case, &assessment, cited, background);
     let mut focus = assess::focus_of(&case, &assessment);
-    replies::write(&assessment, &mut report, &mut focus);
+    replies::write(&assessment, background, &mut report, &mut focus);
     narrate::add_local_times(&mut report, scope);
     Diagnosis { report, leads, focus, facts, lookups, unplaced: replies::unplaced(&case) }
 }

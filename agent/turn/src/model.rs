@@ -9,6 +9,9 @@ pub trait Model: Send + Sync {
     /// The model's id, which the report names.
     fn id(&self) -> &str;
 
+    /// Who serves it, as OpenTelemetry's `gen_ai.provider.name`.
+    fn provider(&self) -> &'static str;
+
     /// Makes one call, passing each piece of text, never of reasoning, to `on_text`.
     /// The turn sets the deadline, by dropping the future.
     async fn converse(

@@ -11,7 +11,7 @@ use tracing::{Span, field::Empty, info_span};
 use triage_catalogue::ToolCall;
 use triage_evidence::{Report, TurnError, TurnEvent};
 
-use crate::{ModelReply, Question, graph::Node};
+use crate::{Model, ModelReply, Question, graph::Node};
 
 #[derive(Clone)]
 pub(crate) struct Spans {
@@ -73,8 +73,8 @@ impl Spans {
         )
     }
 
-    pub(crate) fn model(&self, node: Node, model: &str) -> Span {
-        let provider = if model.starts_with("openai:") { "openai" } else { "aws.bedrock" };
+    pub(crate) fn model(&self, node: Node, model: &dyn Model) -> Span {
+        let (provider, model) = (model.provider(), model.id());
         info_span!(
             parent: self.node(node),
             "model",

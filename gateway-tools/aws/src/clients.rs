@@ -21,22 +21,26 @@ use crate::{
 /// For each service, so that one which is throttling or silent holds up no other.
 const CALLS_IN_FLIGHT: usize = 16;
 
-/// Where AWS's quota is low enough to matter: calls a second, and how many may go at once after a
-/// pause. The first prefix that fits applies, and the actions under one prefix share its rate.
-const RATES: &[(&str, u32, u32)] = &[
-    ("cloudtrail:LookupEvents", 2, 1),
-    ("cloudwatch:DescribeAlarmContributors", 9, 4),
-    ("cloudwatch:DescribeAlarmHistory", 20, 10),
-    ("cloudwatch:DescribeAlarms", 9, 4),
-    ("logs:DescribeLogGroups", 10, 5),
-    ("logs:GetQueryResults", 10, 5),
-    ("logs:StartQuery", 10, 5),
-    ("apigateway:", 5, 20),
-    ("ecs:", 20, 20),
-    ("elasticloadbalancing:", 10, 20),
-    ("lambda:", 15, 7),
-    ("route53:", 4, 4),
-    ("servicequotas:", 5, 5),
+/// Where AWS's quota is low enough to matter: the starts of the actions that share it, its calls a
+/// second, and how many may go at once after a pause. The first that fits applies. A burst is about
+/// half of what AWS allows, which leaves room for the account's other callers.
+const RATES: &[(&[&str], u32, u32)] = &[
+    (&["cloudtrail:LookupEvents"], 2, 1),
+    (&["cloudwatch:DescribeAlarmContributors"], 9, 4),
+    (&["cloudwatch:DescribeAlarmHistory"], 20, 10),
+    (&["cloudwatch:DescribeAlarms"], 9, 4),
+    (&["logs:DescribeLogGroups"], 10, 5),
+    (&["logs:GetQueryResults"], 10, 5),
+    (&["logs:StartQuery"], 10, 5),
+    (&["apigateway:"], 5, 20),
+    (&["ecs:DescribeServices", "ecs:ListServices"], 20, 50),
+    (&["ecs:DescribeTaskDefinition"], 20, 25),
+    (&["ecs:DescribeTasks", "ecs:ListTasks"], 20, 50),
+    (&["ecs:"], 20, 25),
+    (&["elasticloadbalancing:"], 10, 20),
+    (&["lambda:"], 15, 7),
+    (&["route53:"], 4, 4),
+    (&["servicequotas:"], 5, 5),
 ];
 
 type Reply<T, E> = Result<T, SdkError<E, HttpResponse>>;
@@ -192,19 +196,20 @@ impl RegionClients {
     }
 
     async fn wait_for_turn(&self, action: &str) {
-        let limit = RATES.iter().find(|(prefix, ..)| action.starts_with(prefix));
-        let Some(&(prefix, rate, burst)) = limit else { return };
+        let fits = |starts: &[&str]| starts.iter().any(|start| action.starts_with(start));
+        let limit = RATES.iter().find(|(starts, ..)| fits(starts));
+        let Some(&(&[quota, ..], rate, burst)) = limit else { return };
         // A turn is taken only when it has come, so a read that is dropped delays nobody.
-        while let Some(wait) = self.take_turn(prefix, Duration::from_secs(1) / rate, burst) {
+        while let Some(wait) = self.take_turn(quota, Duration::from_secs(1) / rate, burst) {
             tokio::time::sleep(wait).await;
         }
     }
 
     /// Takes the turn if it has come, and otherwise says how long that will be.
-    fn take_turn(&self, prefix: &'static str, interval: Duration, burst: u32) -> Option<Duration> {
+    fn take_turn(&self, quota: &'static str, interval: Duration, burst: u32) -> Option<Duration> {
         let now = Instant::now();
         let mut turns = self.next_turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let turn = turns.entry(prefix).or_insert(now);
+        let turn = turns.entry(quota).or_insert(now);
         let wait = turn.duration_since(now).saturating_sub(interval * (burst - 1));
         if !wait.is_zero() {
             return Some(wait);
@@ -281,6 +286,17 @@ mod tests {
         let (clients, start) = (clients(), Instant::now());
         futures::future::join_all((0..5).map(|_| clients.wait_for_turn(LOOK_UP))).await;
         assert_eq!(start.elapsed(), Duration::from_secs(2));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn ecs_calls_wait_only_for_those_that_share_their_quota() {
+        let (clients, start) = (clients(), Instant::now());
+        let fifty =
+            |action| futures::future::join_all([action; 50].map(|it| clients.wait_for_turn(it)));
+        tokio::join!(fifty("ecs:DescribeServices"), fifty("ecs:ListTasks"));
+        assert_eq!(start.elapsed(), Duration::ZERO);
+        fifty("ecs:DescribeTasks").await;
+        assert_eq!(start.elapsed(), Duration::from_millis(2500));
     }
 
     #[tokio::test(start_paused = true)]

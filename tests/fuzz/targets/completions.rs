@@ -24,6 +24,10 @@ impl Model for Streams {
         "openai:fuzzer"
     }
 
+    fn provider(&self) -> &'static str {
+        "openai"
+    }
+
     async fn converse(
         &self,
         _: &ModelRequest,

@@ -176,3 +176,39 @@ impl Freshness<'_> {
         matches!(self, Self::Fresh(Some(_)) | Self::Stale(Some(_)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use triage_catalogue::{GapKind, ToolCall};
+    use triage_demo::Check;
+    use triage_evidence::{SavedTurn, Verdict};
+
+    use super::*;
+    use crate::{fixtures, question::Earlier};
+
+    #[test]
+    fn a_check_that_is_missing_only_because_its_read_failed_has_not_recovered() {
+        let (mut prod, shop) = fixtures::shop();
+        prod.fail_check(shop.bastion, Check::Instance, prod.ago(9));
+        let question = "is bastion ok?";
+        let first = fixtures::rounds(prod.snapshot(), question).pop().unwrap();
+        let saved = SavedTurn::new(first.report.as_of, question.into(), first.report);
+
+        for read_failed in [true, false] {
+            let without_checks = |_: &ToolCall, reading: &mut Reading| {
+                for resource in &mut reading.resources {
+                    resource.conditions.retain(|it| !it.name.ends_with("check"));
+                }
+                let gap = Gap::new(Source::Status, GapKind::Throttled, "throttled");
+                reading.gaps.extend(read_failed.then_some(gap));
+            };
+            let earlier = Earlier::Turns(first.focus.clone().into(), vec![saved.clone()]);
+            let mended = fixtures::shop().0.snapshot();
+            let rounds = fixtures::turn(mended, "and now?", earlier, &without_checks, &|| false);
+            let report = &rounds.last().unwrap().report;
+            let is_unconfirmed = report.updates.iter().any(|it| it.trend == Trend::Unconfirmed);
+            assert_eq!(is_unconfirmed, read_failed, "{}", report.answer);
+            assert_eq!(report.verdict == Verdict::Healthy, !read_failed, "{}", report.answer);
+        }
+    }
+}

@@ -24,6 +24,8 @@ pub struct Background {
     pub incidents: Vec<PastIncident>,
     /// Every runbook.
     pub runbooks: Vec<Runbook>,
-    /// What of these could not be read.
-    pub unread: Vec<Unread>,
+    /// Set if some recorded incidents could not be read.
+    pub unread_incidents: Option<Unread>,
+    /// Set if some runbooks could not be read.
+    pub unread_runbooks: Option<Unread>,
 }

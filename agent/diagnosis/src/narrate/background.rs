@@ -57,7 +57,8 @@ impl<'a> Writer<'_, 'a> {
                 && !incidents.iter().any(|it| past::is_same_incident(it, old))
         });
         self.report.past_incidents = past::distinct(earlier).into_iter().take(MOST_PAST).collect();
-        self.report.coverage.unread.extend_from_slice(&known.unread);
+        let unread = known.unread_incidents.iter().chain(&known.unread_runbooks);
+        self.report.coverage.unread.extend(unread.cloned());
 
         let open = asked.iter().filter(|it| it.is_open()).map(|it| lookup(it)).collect_vec();
         self.runbooks(&open, known);

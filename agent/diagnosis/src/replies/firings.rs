@@ -55,13 +55,12 @@ pub(super) fn write(page: &mut Page<'_, '_>) -> Option<()> {
         .into_iter()
         .map(|index| case.observed.alarms[index])
         .filter(|it| !it.only_scales());
-    let is_standing =
-        |it: &&Alarm| it.state == AlarmState::Alarm && spells(case, it, period).is_empty();
-    let standing = alarms.clone().filter(is_standing).collect_vec();
-    let fired = alarms
+    let (quiet, mut fired): (Vec<_>, Vec<_>) = alarms
         .map(|alarm| (alarm, spells(case, alarm, period)))
-        .filter(|(_, spells)| !spells.is_empty());
-    let fired = fired.sorted_by_key(|(_, spells)| Reverse(spells.len())).collect_vec();
+        .partition(|(_, spells)| spells.is_empty());
+    fired.sort_by_key(|(_, spells)| Reverse(spells.len()));
+    let standing = quiet.into_iter().map(|(alarm, _)| alarm);
+    let standing = standing.filter(|it| it.state == AlarmState::Alarm).collect_vec();
     let flapping = fired.iter().filter(|(_, spells)| spells.len() >= FLAPPING).count();
     match (fired.len(), flapping) {
         (0, _) if page.has_gaps => page.say("The alarms' history could not all be read"),

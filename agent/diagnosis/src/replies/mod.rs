@@ -55,6 +55,7 @@ pub use self::{restatement::Restatement, small_talk::small_talk};
 use crate::{
     assess::Assessment,
     intents::Inquiry,
+    library::Background,
     needs::Read,
     question::{Earlier, Focus, LOOKING_BACK, Leaning, Question, Scope},
     topology::Named,
@@ -208,6 +209,7 @@ pub(crate) fn inherited_evidence(scope: &Scope) -> &[Evidence] {
 /// Makes the chosen reply the report's answer.
 pub(crate) fn write<'c>(
     assessment: &'c Assessment<'c, '_>,
+    background: &Background,
     report: &mut Report,
     focus: &mut Focus,
 ) {
@@ -222,7 +224,7 @@ pub(crate) fn write<'c>(
         return;
     }
     let diagnosis = report.clone();
-    let mut page = Page::new(assessment, &diagnosis);
+    let mut page = Page::new(assessment, &diagnosis, background);
     if (reply.write)(&mut page).is_none() {
         return;
     }

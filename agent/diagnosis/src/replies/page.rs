@@ -6,8 +6,8 @@ use triage_evidence::{Form, Report, Verdict, Window};
 use triage_wording::{self as wording, text};
 
 use crate::{
-    assess::Assessment, intents::Inquiry, narrate::Citations, needs::Progress, phrases,
-    question::Typed, signs::Case, topology::NodeId,
+    assess::Assessment, intents::Inquiry, library::Background, narrate::Citations, needs::Progress,
+    phrases, question::Typed, signs::Case, topology::NodeId,
 };
 
 /// A list shows this many items, and counts the rest.
@@ -21,6 +21,7 @@ pub(super) struct Page<'c, 'a> {
     pub(super) typed: &'c Typed,
     /// The diagnosis of the question's subject.
     pub(super) report: &'c Report,
+    pub(super) background: &'c Background,
     pub(super) citations: Citations,
     /// The nodes that it lists, in order, for "the second one" to mean.
     pub(super) listed: Vec<NodeId>,
@@ -30,13 +31,18 @@ pub(super) struct Page<'c, 'a> {
 }
 
 impl<'c, 'a> Page<'c, 'a> {
-    pub(super) fn new(assessment: &'c Assessment<'c, 'a>, report: &'c Report) -> Self {
+    pub(super) fn new(
+        assessment: &'c Assessment<'c, 'a>,
+        report: &'c Report,
+        background: &'c Background,
+    ) -> Self {
         let (inquiry, case) = (&assessment.inquiry, assessment.inquiry.case);
         Self {
             case,
             inquiry,
             typed: &case.scope.question.typed,
             report,
+            background,
             citations: Citations::after(&report.evidence),
             listed: Vec::new(),
             has_gaps: assessment
@@ -151,13 +157,6 @@ impl<'c, 'a> Page<'c, 'a> {
             .into_iter()
             .chain(earlier.filter(|_| is_inherited))
             .find(|it| !it.incidents.is_empty())
-    }
-
-    /// Whether `what`, a part of the team's library, could not all be read. The reply then says why.
-    pub(super) fn lacks(&mut self, what: &str) -> bool {
-        let is_unread = self.report.coverage.unread.iter().any(|it| it.what.contains(what));
-        self.has_gaps |= is_unread;
-        is_unread
     }
 
     /// Adds a line if the subject is in trouble.

@@ -42,7 +42,8 @@ fn write(page: &mut Page<'_, '_>) -> Option<()> {
             it.summary
         ))
     });
-    if page.lacks("past incidents") {
+    if page.background.unread_incidents.is_some() {
+        page.has_gaps = true;
         page.say("The record of earlier incidents could not all be read");
     } else if closed.is_empty() && report.past_incidents.is_empty() {
         page.say(format!(

@@ -16,7 +16,8 @@ fn write(page: &mut Page<'_, '_>) -> Option<()> {
     let report = page.report;
     let steps = report.next_steps.iter().filter(|step| step.is_runbook).collect_vec();
     steps.iter().for_each(|step| page.advise(&step.summary, &step.evidence));
-    let is_unread = page.lacks("runbooks");
+    let is_unread = page.background.unread_runbooks.is_some();
+    page.has_gaps |= is_unread;
     match (steps.is_empty(), report.incidents.iter().any(|it| it.ended.is_none())) {
         (true, _) if is_unread => page.say("There may be a runbook, but they could not all be read"),
         (true, true) => page.say("No runbook was found: no alarm's description links to one, and none of the team's files names these alarms or resources"),

@@ -224,6 +224,21 @@ async fn a_library_that_fails_is_named_and_changes_neither_verdict_nor_cause() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_library_that_fails_is_not_said_to_hold_nothing() {
+    for (prompt, expected) in [
+        ("is there a runbook for checkout?", "There may be a runbook"),
+        ("has this happened before to checkout?", "earlier incidents could not all be read"),
+    ] {
+        let team = Team::new();
+        team.save("incidents", b"a file where the folder should be");
+        let broken =
+            Library { archive: Some(Arc::new(team.archive())), runbooks: Some(Arc::new(Hung)) };
+        let answer = team.ask_with(broken, "first", &failing_checkout().0, prompt).await.answer;
+        assert!(answer.contains(expected), "{answer}");
+    }
+}
+
 #[tokio::test]
 async fn a_folder_past_the_limits_or_without_runbooks_is_refused() {
     let team = Team::new();

@@ -107,6 +107,10 @@ impl Model for Bedrock {
         &self.model_id
     }
 
+    fn provider(&self) -> &'static str {
+        "aws.bedrock"
+    }
+
     async fn converse(
         &self,
         request: &ModelRequest,

@@ -84,6 +84,10 @@ impl Model for OpenAi {
         &self.id
     }
 
+    fn provider(&self) -> &'static str {
+        "openai"
+    }
+
     async fn converse(
         &self,
         request: &ModelRequest,

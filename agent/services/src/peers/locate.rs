@@ -43,14 +43,19 @@ pub(super) async fn locate(location: &Location, aws: &SdkConfig) -> Result<Locat
 
 async fn arn_of(name: &str, aws: &SdkConfig) -> Result<String, String> {
     let list = aws_sdk_bedrockagentcorecontrol::Client::new(&quick(aws)).list_agent_runtimes();
-    let mut pages = list.into_paginator().send();
+    // By default a repeated token would pass for the end of the list.
+    let mut pages = list.into_paginator().stop_on_duplicate_token(false).send();
     let failed = |error| explain("AgentCore", "bedrock-agentcore:ListAgentRuntimes", &error);
-    for _ in 0..MOST_PAGES {
-        let Some(page) = pages.try_next().await.map_err(failed)? else { break };
+    for _ in 0..=MOST_PAGES {
+        let Some(page) = pages.try_next().await.map_err(failed)? else {
+            return Err(format!(
+                "no Runtime in this account and Region is called {name}; give its ARN"
+            ));
+        };
         let mut runtimes = page.agent_runtimes.into_iter();
         if let Some(runtime) = runtimes.find(|runtime| runtime.agent_runtime_name == name) {
             return Ok(runtime.agent_runtime_arn);
         }
     }
-    Err(format!("no Runtime in this account and Region is called {name}; give its ARN"))
+    Err(format!("{name} is not in the first {MOST_PAGES} pages of Runtimes; give its ARN"))
 }

@@ -36,12 +36,12 @@ pub(crate) async fn consult(turn: Arc<Turn>, run: Run) -> Updates {
 
     let decoded =
         |all: Vec<Record>| all.into_iter().map(|it| Ok((it.incident()?, it.id))).collect();
-    let mut unread = Vec::new();
-    let records = readable("past incidents", records.map(|it| it.map(decoded)), &mut unread);
-    let mut runbooks = readable("runbooks", runbooks, &mut unread);
+    let (records, unread_incidents) = readable("past incidents", records.map(|it| it.map(decoded)));
+    let (mut runbooks, unread_runbooks) = readable("runbooks", runbooks);
     runbooks.iter_mut().for_each(|runbook| runbook.redact(&|text| context.redactor.secrets(text)));
     let (incidents, ids) = records.into_iter().unzip();
-    Ok(vec![Update::Consulted(Arc::new(Background { incidents, runbooks, unread }), ids)])
+    let background = Background { incidents, runbooks, unread_incidents, unread_runbooks };
+    Ok(vec![Update::Consulted(Arc::new(background), ids)])
 }
 
 /// Records the turn's incidents, or adds to their records. Gives a notice if that fails.
@@ -65,24 +65,20 @@ pub(super) async fn share(turn: &Turn, context: &Context) -> Option<String> {
     Some(format!("This incident was not recorded for the next on-call: {}", brief(&error)))
 }
 
-/// What could be read of a source. The rest is named in `unread`.
+/// What could be read of a source, and what could not.
 fn readable<T>(
     what: &str,
     read: Option<Result<Vec<Result<T, StoreError>>, StoreError>>,
-    unread: &mut Vec<Unread>,
-) -> Vec<T> {
+) -> (Vec<T>, Option<Unread>) {
     let items = read.unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| vec![Err(error)]);
     let (read, errors): (Vec<_>, Vec<_>) = items.into_iter().partition_result();
-    if let Some(error) = errors.first() {
+    let unread = errors.first().map(|error| {
         warn!(what, %error, "a source of background failed");
         let what =
             if read.is_empty() { what.into() } else { format!("{} of the {what}", errors.len()) };
-        unread.push(Unread::new(
-            what,
-            text::some_of(&errors.iter().map(brief).collect_vec(), MOST_NAMED),
-        ));
-    }
-    read
+        Unread::new(what, text::some_of(&errors.iter().map(brief).collect_vec(), MOST_NAMED))
+    });
+    (read, unread)
 }
 
 fn brief(error: &StoreError) -> String {

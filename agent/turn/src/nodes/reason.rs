@@ -88,7 +88,7 @@ async fn converse(
     request: &ModelRequest,
     grounded: &mut Grounded,
 ) -> Result<ModelReply, ModelError> {
-    let span = run.context().spans.model(Node::Reason, model.id());
+    let span = run.context().spans.model(Node::Reason, model);
     let show =
         |text: Option<String>| text.into_iter().for_each(|text| run.emit(TurnEvent::Text { text }));
     let mut safe = SafeText::default();

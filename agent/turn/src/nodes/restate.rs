@@ -21,10 +21,8 @@ pub(crate) async fn restate(turn: Arc<Turn>, run: Run) -> Updates {
     let (Some(model), Some(names)) = (&context.services.model, &turn.diagnosis.unplaced) else {
         return Ok(vec![Update::Restated(None)]);
     };
-    let (request, span) = (
-        prompt::restating(&question.prompt, names),
-        context.spans.model(Node::Restate, model.id()),
-    );
+    let (request, span) =
+        (prompt::restating(&question.prompt, names), context.spans.model(Node::Restate, &**model));
     let mut unheard = |_: &str| {};
     let call = model.converse(&request, &mut unheard).instrument(span.clone());
     let Ok(Ok(reply)) = timeout(context.tool_time() / 3, call).await else {

@@ -112,6 +112,10 @@ impl Model for World {
         "scripted"
     }
 
+    fn provider(&self) -> &'static str {
+        "aws.bedrock"
+    }
+
     async fn converse(
         &self,
         request: &ModelRequest,

@@ -85,7 +85,7 @@ impl Search<'_> {
         let (mut pause, mut counted) = (FIRST_PAUSE, 0);
         loop {
             tokio::time::sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            pause = LONGEST_PAUSE.min(pause * 3 / 2);
             let results = self.results(&query, None).await?;
 
             let scanned = results.statistics().map_or(0, |it| it.bytes_scanned() as u64);

@@ -17,7 +17,8 @@ use triage_evidence::Window;
 use triage_wording::text;
 
 use super::{
-    BATCH, KindReader, ecs_definitions, ecs_deploys, ecs_tasks, settle_batch,
+    BATCH, KindReader, deploys_of_each, ecs_definitions, ecs_deploys, ecs_tasks, note_deploys,
+    settle_batch,
     words::{because, last_part},
 };
 use crate::{
@@ -59,18 +60,28 @@ impl KindReader for Services {
     }
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        let by_cluster = paths.iter().copied().into_group_map_by(|&path| cluster_and_name(path).0);
-        let reads = by_cluster.iter().sorted().map(|(cluster, paths)| async move {
-            let names = paths.iter().map(|path| cluster_and_name(path).1.to_owned()).collect_vec();
-            let result = add_in_full(reader, cluster, &names, window).await;
-            settle_batch(self, reader, paths, window, result).await;
+        let reads = by_cluster(paths).into_iter().map(|(cluster, paths)| async move {
+            let result = add_in_full(reader, cluster, &names(&paths), window).await;
+            settle_batch(self, reader, &paths, window, result).await;
         });
         join_all(reads.collect_vec()).await;
     }
 
     async fn deploys(&self, reader: &Reader<'_>, path: &str, window: Window) -> Result {
         let (cluster, name) = cluster_and_name(path);
-        ecs_deploys::add(reader, cluster, name, window).await
+        ecs_deploys::add(reader, cluster, &[name.into()], window).await
+    }
+
+    async fn deploys_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
+        let reads = by_cluster(paths).into_iter().map(|(cluster, paths)| async move {
+            match ecs_deploys::add(reader, cluster, &names(&paths), window).await {
+                Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
+                    deploys_of_each(self, reader, &paths, window).await;
+                }
+                result => note_deploys(reader, self.spec(), result),
+            }
+        });
+        join_all(reads.collect_vec()).await;
     }
 }
 
@@ -147,6 +158,15 @@ async fn add_ceilings(reader: &Reader<'_>, cluster: &str, services: &[Service]) 
         );
     }
     Ok(())
+}
+
+fn by_cluster<'a>(paths: &[&'a str]) -> Vec<(&'a str, Vec<&'a str>)> {
+    let groups = paths.iter().copied().into_group_map_by(|&path| cluster_and_name(path).0);
+    groups.into_iter().sorted().collect()
+}
+
+fn names(paths: &[&str]) -> Vec<String> {
+    paths.iter().map(|path| cluster_and_name(path).1.to_owned()).collect()
 }
 
 /// An ARN in the old format names no cluster.

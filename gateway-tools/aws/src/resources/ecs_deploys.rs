@@ -33,17 +33,27 @@ struct Move {
     rollback: Option<String>,
 }
 
-pub(super) async fn add(reader: &Reader<'_>, cluster: &str, name: &str, window: Window) -> Result {
-    let Some(service) = ecs::fetch(reader, cluster, &[name.into()], Source::Deploys).await?.pop()
-    else {
-        return Ok(());
-    };
+/// Adds the deploys of up to ten services of one cluster.
+pub(super) async fn add(
+    reader: &Reader<'_>,
+    cluster: &str,
+    names: &[String],
+    window: Window,
+) -> Result {
+    let services = ecs::fetch(reader, cluster, names, Source::Deploys).await?;
+    let reads = services.iter().map(|service| add_service(reader, cluster, service, window));
+    join_all(reads.collect_vec()).await;
+    Ok(())
+}
+
+async fn add_service(reader: &Reader<'_>, cluster: &str, service: &Service, window: Window) {
+    let Some(name) = service.service_name() else { return };
     let history = history(reader, cluster, name, window).await;
     let mut moves =
         reader.part(Source::Deploys, "earlier ECS deployments", history).unwrap_or_default();
     // There is no history under CodeDeploy, but a service always knows its latest deployment.
     if moves.is_empty() {
-        moves.extend(latest(&service));
+        moves.extend(latest(service));
     }
     // Under CodeDeploy or an external controller, ECS refuses a new task definition.
     let rolling = service.deployment_controller().is_none_or(|it| it.r#type().as_str() == "ECS");
@@ -66,7 +76,6 @@ pub(super) async fn add(reader: &Reader<'_>, cluster: &str, name: &str, window: 
         reader.sink.add(|seen| seen.changes.push(change));
     });
     join_all(changes.collect_vec()).await;
-    Ok(())
 }
 
 enum Definition {

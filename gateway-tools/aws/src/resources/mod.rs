@@ -151,6 +151,11 @@ trait KindReader: Sync {
     async fn deploys(&self, _reader: &Reader<'_>, _path: &str, _window: Window) -> Result {
         Ok(())
     }
+
+    /// Adds the deploys of up to [`BATCH`] resources. A kind with a tight quota asks for them together.
+    async fn deploys_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
+        deploys_of_each(self, reader, paths, window).await;
+    }
 }
 
 pub(crate) async fn inventory(reader: &Reader<'_>) -> Result {
@@ -201,11 +206,8 @@ pub(crate) async fn describe(reader: &Reader<'_>, keys: &[String], window: Windo
             }
         }
     }
-    known.sort_by_key(|(kind, _)| kind.spec().plural);
-    let kinds = known.chunk_by(|(a, _), (b, _)| a.spec().plural == b.spec().plural);
-    let reads = kinds.flat_map(|same| same.chunks(BATCH)).map(|batch| async move {
-        let paths = batch.iter().map(|&(_, path)| path).collect_vec();
-        batch[0].0.describe_batch(reader, &paths, window).await;
+    let reads = batches(known).into_iter().map(|(kind, paths)| async move {
+        kind.describe_batch(reader, &paths, window).await;
     });
     join_all(reads.collect_vec()).await;
     relate(reader, Source::Status).await;
@@ -246,18 +248,39 @@ async fn describe_each(
 }
 
 pub(crate) async fn deploys(reader: &Reader<'_>, keys: &[String], window: Window) -> Result {
-    let reads =
-        local_arns(reader, keys).into_iter().filter_map(reader_of).map(|(kind, path)| async move {
-            let what = format!("the deploys of {}", kind.spec().plural);
-            reader.part_of(
-                kind.spec(),
-                Source::Deploys,
-                &what,
-                kind.deploys(reader, path, window).await,
-            );
-        });
+    let known = local_arns(reader, keys).into_iter().filter_map(reader_of).collect();
+    let reads = batches(known).into_iter().map(|(kind, paths)| async move {
+        kind.deploys_batch(reader, &paths, window).await;
+    });
     join_all(reads.collect_vec()).await;
     Ok(())
+}
+
+async fn deploys_of_each(
+    kind: &(impl KindReader + ?Sized),
+    reader: &Reader<'_>,
+    paths: &[&str],
+    window: Window,
+) {
+    let reads = paths.iter().map(|path| async move {
+        note_deploys(reader, kind.spec(), kind.deploys(reader, path, window).await);
+    });
+    join_all(reads.collect_vec()).await;
+}
+
+/// Notes a gap, if reading deploys failed.
+fn note_deploys(reader: &Reader<'_>, kind: &KindSpec, result: Result) {
+    reader.part_of(kind, Source::Deploys, &format!("the deploys of {}", kind.plural), result);
+}
+
+/// The paths of each kind, [`BATCH`] at a time.
+fn batches<'a>(
+    mut known: Vec<(&'static dyn KindReader, &'a str)>,
+) -> Vec<(&'static dyn KindReader, Vec<&'a str>)> {
+    known.sort_by_key(|(kind, _)| kind.spec().plural);
+    let kinds = known.chunk_by(|(a, _), (b, _)| a.spec().plural == b.spec().plural);
+    let batches = kinds.flat_map(|same| same.chunks(BATCH));
+    batches.map(|batch| (batch[0].0, batch.iter().map(|&(_, path)| path).collect())).collect()
 }
 
 /// Adds what ties the resources in the sink to those of other kinds.

@@ -103,3 +103,20 @@ async fn health_without_a_support_plan_says_so() {
     assert_eq!(gaps(&reading), [(GapKind::Unavailable, "AWS Health")]);
     assert_eq!(reading.gaps[0].why, "no support plan");
 }
+
+#[tokio::test]
+async fn services_deploys_share_one_call_unless_one_of_them_fails_it() {
+    let aws = Fake::start().await;
+    aws.set("cloudtrail:LookupEvents", json!({}));
+    let both = json!({"resources": [SERVICE, SERVICE.replace("checkout", "vault")]});
+    aws.ask(Tool::RecentChanges, both.clone()).await;
+    assert_eq!(aws.calls("ecs:DescribeServices").len(), 1);
+
+    aws.on("ecs:DescribeServices", |call| match call.input.to_string().contains("vault") {
+        true => Reply::Error(400, "AccessDeniedException"),
+        false => Reply::Body(reply(call)),
+    });
+    let reading = aws.ask(Tool::RecentChanges, both).await;
+    assert_eq!(reading.changes[0].summary, "moved to task definition 212");
+    assert_eq!(gaps(&reading), [(GapKind::Denied, "the deploys of ECS services")]);
+}

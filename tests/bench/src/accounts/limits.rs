@@ -3,15 +3,17 @@
 use std::{collections::HashMap, time::Instant};
 
 /// The starts of the actions that share a bucket, its calls a second, and its size. Where the
-/// size is not known it is one second's calls.
+/// size is not known it is one second's calls. ECS's are from "Request throttling for the Amazon ECS
+/// API", in its developer guide.
 const LIMITS: &[(&[&str], f64, f64)] = &[
     (&["cloudtrail:LookupEvents"], 2.0, 2.0),
     (&["cloudwatch:DescribeAlarmHistory"], 20.0, 20.0),
     (&["cloudwatch:DescribeAlarms"], 9.0, 9.0),
     (&["cloudwatch:GetMetricData"], 500.0, 500.0),
-    (&["ecs:DescribeServices", "ecs:ListServices"], 20.0, 20.0),
-    (&["ecs:DescribeTaskDefinition"], 20.0, 20.0),
-    (&["ecs:"], 20.0, 20.0),
+    (&["ecs:DescribeServices", "ecs:ListServices"], 20.0, 100.0),
+    (&["ecs:DescribeTaskDefinition"], 20.0, 50.0),
+    (&["ecs:DescribeTasks", "ecs:ListTasks"], 20.0, 100.0),
+    (&["ecs:"], 20.0, 50.0),
     (&["elasticloadbalancing:"], 10.0, 40.0),
     (&["logs:DescribeLogGroups"], 10.0, 10.0),
     (&["logs:GetQueryResults"], 10.0, 10.0),

@@ -149,6 +149,38 @@ async fn throttling_gets_nine_attempts_and_an_outage_three() {
     }
 }
 
+#[tokio::test]
+async fn throttled_calls_do_not_use_up_the_attempts_of_later_ones() {
+    let aws = Fake::start().await;
+    aws.on("xray:GetServiceGraph", |_| Reply::Throttled);
+    let retry = RetryConfig::standard().with_max_backoff(Duration::from_millis(1));
+    let tools = fake::tools(aws.url(), retry).await;
+    for _ in 0..15 {
+        fake::ask(&tools, Tool::ServiceMap, json!({})).await;
+    }
+    assert_eq!(aws.calls("xray:GetServiceGraph").len(), 15 * 9);
+}
+
+#[tokio::test]
+async fn a_call_outlasts_a_crowd_at_a_quota_that_still_serves_some() {
+    let aws = Fake::start().await;
+    let mut attempts = 0;
+    aws.on("xray:GetServiceGraph", move |call| {
+        attempts += 1;
+        if (2..16).contains(&attempts) {
+            Reply::Throttled
+        } else {
+            Reply::Body(account::reply(call))
+        }
+    });
+    let retry = RetryConfig::standard().with_max_backoff(Duration::from_millis(1));
+    let tools = fake::tools(aws.url(), retry).await;
+    for _ in 0..2 {
+        assert_eq!(fake::ask(&tools, Tool::ServiceMap, json!({})).await.gaps, []);
+    }
+    assert_eq!(aws.calls("xray:GetServiceGraph").len(), 16);
+}
+
 /// What an action's request and reply call the token for the next page, if it has pages.
 fn tokens(action: &str) -> Option<(&'static str, &'static str)> {
     let (service, operation) = action.split_once(':').unwrap();

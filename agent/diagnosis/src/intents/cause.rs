@@ -85,12 +85,15 @@ fn worth_examining(inquiry: &Inquiry<'_, '_>) -> Vec<NodeId> {
         }
     }
     let reached = case.topology.reach(&troubled, |_| true);
-    let most_needed = |enough: usize| {
-        let need = |node: &NodeId| needed_by.get(node).copied().unwrap_or(0).min(enough);
-        reached.iter().copied().sorted_by_key(|node| Reverse(need(node)))
-    };
+    let need = |node: &NodeId| needed_by.get(node).copied().unwrap_or(0);
+    let near = reached.iter().copied().sorted_by_key(|node| Reverse(need(node).min(STORM_SHARE)));
+    // All the nodes of a cycle tie with what lies under it, so the ends of the chains go first.
+    let bottom = reached.iter().copied().sorted_by_key(|id| {
+        let node = &case.topology[*id];
+        Reverse((need(id), node.below.is_empty(), node.above.len()))
+    });
     // The cause may be just below the trouble, or at the very bottom of a long chain.
-    let deeper = most_needed(STORM_SHARE).interleave(most_needed(usize::MAX).take(STORM_BOTTOM));
+    let deeper = near.interleave(bottom.take(STORM_BOTTOM));
     let leading = incidents.iter().take(MOST_LEADING).map(|incident| incident.lead().node);
     let callers = incidents
         .iter()

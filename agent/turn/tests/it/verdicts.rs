@@ -130,6 +130,24 @@ async fn a_fault_that_a_whole_group_has_is_not_blamed_on_one_member() {
 }
 
 #[tokio::test]
+async fn a_storm_in_a_cycle_too_large_to_examine_is_still_traced_to_what_lies_under_it() {
+    let mut prod = Account::prod(1);
+    let (balancer, database) = (prod.load_balancer("edge"), prod.database("ledger"));
+    let (filled, onset) = (prod.ago(16), prod.ago(15));
+    prod.metric(database, "connections").at_most(405.0).ramp(filled, 2, 520.0);
+    let ring: Vec<_> = (0..80).map(|index| prod.service(&format!("hop-{index:02}"), 1)).collect();
+    for (index, &service) in ring.iter().enumerate() {
+        let front = prod.target_group(&format!("hop-{index:02}"), balancer, service);
+        prod.admit(ring[(index + 1) % ring.len()], service);
+        prod.alarm(&format!("hop-{index:02}-5xx"), front, "5xx").above(25.0);
+        prod.metric(front, "5xx").step(onset, 400.0);
+    }
+    prod.admit(database, ring[70]);
+    let report = ask(&prod.snapshot(), "what is firing?").await;
+    assert_eq!(report.causes[0].resource, "ledger", "{}", report.answer);
+}
+
+#[tokio::test]
 async fn a_storm_too_large_to_examine_is_still_traced_to_its_bottom() {
     let mut prod = Account::prod(1);
     let (balancer, database) = (prod.load_balancer("edge"), prod.database("ledger"));

@@ -102,8 +102,11 @@ pub(crate) fn has_right_cause(report: &Report) -> bool {
     report.causes.first().is_some_and(|cause| cause.resource == CAUSE)
 }
 
-/// A turn that read less is quicker, so its time must not pass without a word.
+/// A turn that read less or went wrong may be quicker, so its time must not pass without a word.
 pub(crate) fn warn_of_gaps(row: &str, answers: &[Answer]) {
+    if let Some(wrong) = answers.iter().find(|it| !has_right_cause(&it.report)) {
+        eprintln!("{row}: missed the cause:\n{}{}", wrong.timeline, wrong.report.answer);
+    }
     let unread = answers.iter().flat_map(|it| &it.report.coverage.unread);
     for (what, why) in unread.map(|it| (&it.what, &it.why)).collect::<BTreeSet<_>>() {
         eprintln!("{row}: could not read {what}: {why}");

@@ -36,7 +36,7 @@ mod target_groups;
 mod volumes;
 mod words;
 
-use std::sync::LazyLock;
+use std::{sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
 pub(crate) use ec2::instances;
@@ -104,6 +104,10 @@ fn all_readers() -> impl Iterator<Item = &'static dyn KindReader> {
 /// The most that ECS describes in one call.
 const BATCH: usize = 10;
 
+/// One kind's listing may last until the deadline, as when it is throttled. So after this long,
+/// what has been listed is linked to what it calls, and is not returned without its dependencies.
+const SLOW_LISTING: Duration = Duration::from_secs(8);
+
 /// The reader of one kind of resource.
 #[async_trait]
 trait KindReader: Sync {
@@ -159,7 +163,20 @@ trait KindReader: Sync {
 }
 
 pub(crate) async fn inventory(reader: &Reader<'_>) -> Result {
-    list(reader, |kind| kind.spec().locality == Locality::Regional && !kind.follows_others()).await;
+    let is_first = |kind: &dyn KindReader| {
+        kind.spec().locality == Locality::Regional && !kind.follows_others()
+    };
+    let link_early = async {
+        tokio::time::sleep(SLOW_LISTING).await;
+        environment::link(reader);
+        // If this fails, the attempt below reports it, or else the deadline does.
+        drop(security_groups::add(reader, false).await);
+        std::future::pending().await
+    };
+    tokio::select! {
+        () = list(reader, is_first) => {}
+        () = link_early => {}
+    }
     let (domains, tags, agents, (), (), ()) = tokio::join!(
         apis::add_domains(reader),
         tags::add(reader),

@@ -243,6 +243,16 @@ async fn health_turns_to_its_standby_when_its_own_region_is_silent() {
 }
 
 #[tokio::test]
+async fn a_kind_that_is_still_being_listed_at_the_deadline_costs_the_others_no_callers() {
+    let aws = Fake::start().await;
+    aws.on("ecs:DescribeTaskDefinition", |_| Reply::Silence);
+    let reading = aws.ask(Tool::FindResources, json!({"deadline_ms": 14_000})).await;
+    let database = reading.resources.iter().find(|it| it.key == DATABASE).unwrap();
+    assert_eq!(database.admits, ["sg-app"]);
+    assert!(reading.gaps.iter().any(|gap| gap.kind == GapKind::TimedOut), "{:?}", reading.gaps);
+}
+
+#[tokio::test]
 async fn a_denial_names_what_would_lift_it() {
     let aws = Fake::start().await;
     for (message, remedy) in [

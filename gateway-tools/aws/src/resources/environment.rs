@@ -34,7 +34,9 @@ pub(super) fn note<'a>(reader: &Reader<'_>, owner: &str, values: impl Iterator<I
 
 /// Adds the links to the resources in the sink.
 pub(super) fn link(reader: &Reader<'_>) {
-    let variables = reader.variables.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let variables = std::mem::take(
+        &mut *reader.variables.lock().unwrap_or_else(std::sync::PoisonError::into_inner),
+    );
     reader.sink.add(|seen| {
         let index = Index::of(&seen.resources);
         let links = variables.iter().flat_map(|it| {

@@ -105,7 +105,8 @@ fn all_readers() -> impl Iterator<Item = &'static dyn KindReader> {
 const BATCH: usize = 10;
 
 /// One kind's listing may last until the deadline, as when it is throttled. So after this long,
-/// what has been listed is linked to what it calls, and is not returned without its dependencies.
+/// what has been listed gets its links by security group. Links by name must wait for every kind,
+/// since a name may look unique only because its namesake has not been listed yet.
 const SLOW_LISTING: Duration = Duration::from_secs(8);
 
 /// The reader of one kind of resource.
@@ -168,7 +169,6 @@ pub(crate) async fn inventory(reader: &Reader<'_>) -> Result {
     };
     let link_early = async {
         tokio::time::sleep(SLOW_LISTING).await;
-        environment::link(reader);
         // If this fails, the attempt below reports it, or else the deadline does.
         drop(security_groups::add(reader, false).await);
         std::future::pending().await

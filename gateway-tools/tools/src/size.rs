@@ -56,10 +56,9 @@ impl Room {
     fn admit_resources(&mut self, resources: &mut Vec<Resource>) {
         let mut counts = HashMap::<_, usize>::new();
         let ranked = resources.drain(..).enumerate().map(|(position, it)| {
-            let worst = it.conditions.iter().map(|condition| condition.status).min();
             let nth = counts.entry((it.place.clone(), it.kind.clone())).or_default();
             *nth += 1;
-            ((worst.unwrap_or(Status::Ok), it.is_setting(), *nth), position, it)
+            ((worst_status(&it), it.is_setting(), *nth), position, it)
         });
         let ranked = ranked.sorted_by_key(|(rank, ..)| *rank);
         let (positions, mut kept): (Vec<_>, Vec<_>) = ranked.map(|(_, at, it)| (at, it)).unzip();
@@ -84,6 +83,11 @@ impl Room {
             items.truncate(kept);
         }
     }
+}
+
+/// The status of its worst condition, by which resources are both ordered and cut.
+pub(crate) fn worst_status(resource: &Resource) -> Status {
+    resource.conditions.iter().map(|condition| condition.status).min().unwrap_or(Status::Ok)
 }
 
 fn bytes(value: &impl Serialize) -> usize {

@@ -13,7 +13,7 @@ use futures::future::join_all;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, timeout_at};
-use triage_catalogue::{Arn, CallScope, Gap, GapKind, Place, Reading, Request, Status, ToolCall};
+use triage_catalogue::{Arn, CallScope, Gap, GapKind, Place, Reading, Request, ToolCall};
 use triage_evidence::Window;
 use triage_redact::Redactor;
 
@@ -212,10 +212,7 @@ fn window(scope: &CallScope, now: Timestamp) -> Result<Window, String> {
 /// that a replay agrees with a live read, whose replies arrive in any order.
 fn put_in_order(reading: &mut Reading) {
     reading.alarms.sort_by(|a, b| (a.state, &a.place, &a.name).cmp(&(b.state, &b.place, &b.name)));
-    reading.resources.sort_by_cached_key(|resource| {
-        let worst = resource.conditions.iter().map(|condition| condition.status).min();
-        (worst.unwrap_or(Status::Ok), resource.key.clone())
-    });
+    reading.resources.sort_by_cached_key(|it| (size::worst_status(it), it.key.clone()));
     reading.patterns.sort_by_key(|pattern| Reverse((pattern.after, pattern.before)));
     reading.changes.sort_by(|a, b| (a.at, a.kind, &a.resources).cmp(&(b.at, b.kind, &b.resources)));
     reading.history.sort_by(|a, b| (a.at, &a.alarm).cmp(&(b.at, &b.alarm)));

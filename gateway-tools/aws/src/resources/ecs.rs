@@ -17,8 +17,9 @@ use triage_evidence::Window;
 use triage_wording::text;
 
 use super::{
-    BATCH, KindReader, deploys_of_each, ecs_definitions, ecs_deploys, ecs_tasks, note_deploys,
-    settle_batch,
+    KindReader,
+    batch::{Aspect, BATCH},
+    ecs_definitions, ecs_deploys, ecs_tasks,
     words::{because, last_part},
 };
 use crate::{
@@ -62,7 +63,7 @@ impl KindReader for Services {
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         let reads = by_cluster(paths).into_iter().map(|(cluster, paths)| async move {
             let result = add_in_full(reader, cluster, &names(&paths), window).await;
-            settle_batch(self, reader, &paths, window, result).await;
+            Aspect::State.settle(self, reader, &paths, window, result).await;
         });
         join_all(reads.collect_vec()).await;
     }
@@ -74,12 +75,8 @@ impl KindReader for Services {
 
     async fn deploys_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         let reads = by_cluster(paths).into_iter().map(|(cluster, paths)| async move {
-            match ecs_deploys::add(reader, cluster, &names(&paths), window).await {
-                Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
-                    deploys_of_each(self, reader, &paths, window).await;
-                }
-                result => note_deploys(reader, self.spec(), result),
-            }
+            let result = ecs_deploys::add(reader, cluster, &names(&paths), window).await;
+            Aspect::Deploys.settle(self, reader, &paths, window, result).await;
         });
         join_all(reads.collect_vec()).await;
     }

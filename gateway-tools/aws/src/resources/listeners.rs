@@ -63,7 +63,7 @@ impl KindReader for Listeners {
     }
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        super::describe_each(self, reader, paths, window).await;
+        super::Aspect::State.read_each(self, reader, paths, window).await;
     }
 
     async fn describe(&self, reader: &Reader<'_>, path: &str, _: Window) -> Result {

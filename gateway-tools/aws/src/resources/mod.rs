@@ -2,6 +2,7 @@
 
 mod apis;
 mod auto_scaling;
+mod batch;
 mod caches;
 mod dynamodb;
 mod ec2;
@@ -48,7 +49,10 @@ use triage_catalogue::{Arn, Gap, GapKind, KindSpec, Locality, Source, kinds};
 use triage_evidence::Window;
 use triage_tools::Sink;
 
-use self::metrics_only::MetricsOnly;
+use self::{
+    batch::{Aspect, batches},
+    metrics_only::MetricsOnly,
+};
 use crate::{failure::Result, reader::Reader};
 
 const READERS: &[&dyn KindReader] = &[
@@ -101,9 +105,6 @@ fn all_readers() -> impl Iterator<Item = &'static dyn KindReader> {
     READERS.iter().copied().chain(OTHERS.iter().map(|reader| reader as &dyn KindReader))
 }
 
-/// The most that ECS describes in one call.
-const BATCH: usize = 10;
-
 /// One kind's listing may last until the deadline, as when it is throttled. So after this long,
 /// what has been listed gets its links by security group. Links by name must wait for every kind,
 /// since a name may look unique only because its namesake has not been listed yet.
@@ -140,15 +141,15 @@ trait KindReader: Sync {
         false
     }
 
-    /// Adds up to [`BATCH`] resources in full, for which one listing may do. A kind with a tight
-    /// quota asks for them together, and hands the result to [`settle_batch`].
+    /// Adds a batch of resources in full, for which one listing may do. A kind with a tight
+    /// quota asks for them together, and hands the result to [`Aspect::settle`].
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         let kind = self.spec();
         if kind.has_state() {
-            describe_each(self, reader, paths, window).await;
+            Aspect::State.read_each(self, reader, paths, window).await;
         } else {
             let listed = self.describe_by_listing(reader, paths).await;
-            reader.part_of(kind, Source::Status, kind.plural, listed);
+            Aspect::State.note(kind, reader, listed);
         }
     }
 
@@ -157,9 +158,9 @@ trait KindReader: Sync {
         Ok(())
     }
 
-    /// Adds the deploys of up to [`BATCH`] resources. A kind with a tight quota asks for them together.
+    /// Adds the deploys of a batch of resources. A kind with a tight quota asks for them together.
     async fn deploys_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        deploys_of_each(self, reader, paths, window).await;
+        Aspect::Deploys.read_each(self, reader, paths, window).await;
     }
 }
 
@@ -231,39 +232,6 @@ pub(crate) async fn describe(reader: &Reader<'_>, keys: &[String], window: Windo
     Ok(())
 }
 
-/// Notes how a batch's one call went. If a single resource may have failed it, reads each alone.
-async fn settle_batch(
-    kind: &impl KindReader,
-    reader: &Reader<'_>,
-    paths: &[&str],
-    window: Window,
-    result: Result,
-) {
-    match result {
-        Err(failure) if paths.len() > 1 && failure.may_concern_one() => {
-            describe_each(kind, reader, paths, window).await;
-        }
-        result => _ = reader.part_of(kind.spec(), Source::Status, kind.spec().plural, result),
-    }
-}
-
-async fn describe_each(
-    kind: &(impl KindReader + ?Sized),
-    reader: &Reader<'_>,
-    paths: &[&str],
-    window: Window,
-) {
-    let reads = paths.iter().map(|path| async move {
-        reader.part_of(
-            kind.spec(),
-            Source::Status,
-            kind.spec().plural,
-            kind.describe(reader, path, window).await,
-        );
-    });
-    join_all(reads.collect_vec()).await;
-}
-
 pub(crate) async fn deploys(reader: &Reader<'_>, keys: &[String], window: Window) -> Result {
     let known = local_arns(reader, keys).into_iter().filter_map(reader_of).collect();
     let reads = batches(known).into_iter().map(|(kind, paths)| async move {
@@ -271,33 +239,6 @@ pub(crate) async fn deploys(reader: &Reader<'_>, keys: &[String], window: Window
     });
     join_all(reads.collect_vec()).await;
     Ok(())
-}
-
-async fn deploys_of_each(
-    kind: &(impl KindReader + ?Sized),
-    reader: &Reader<'_>,
-    paths: &[&str],
-    window: Window,
-) {
-    let reads = paths.iter().map(|path| async move {
-        note_deploys(reader, kind.spec(), kind.deploys(reader, path, window).await);
-    });
-    join_all(reads.collect_vec()).await;
-}
-
-/// Notes a gap, if reading deploys failed.
-fn note_deploys(reader: &Reader<'_>, kind: &KindSpec, result: Result) {
-    reader.part_of(kind, Source::Deploys, &format!("the deploys of {}", kind.plural), result);
-}
-
-/// The paths of each kind, [`BATCH`] at a time.
-fn batches<'a>(
-    mut known: Vec<(&'static dyn KindReader, &'a str)>,
-) -> Vec<(&'static dyn KindReader, Vec<&'a str>)> {
-    known.sort_by_key(|(kind, _)| kind.spec().plural);
-    let kinds = known.chunk_by(|(a, _), (b, _)| a.spec().plural == b.spec().plural);
-    let batches = kinds.flat_map(|same| same.chunks(BATCH));
-    batches.map(|batch| (batch[0].0, batch.iter().map(|&(_, path)| path).collect())).collect()
 }
 
 /// Adds what ties the resources in the sink to those of other kinds.

@@ -28,7 +28,7 @@ impl KindReader for SecurityGroups {
     }
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
-        super::describe_each(self, reader, paths, window).await;
+        super::Aspect::State.read_each(self, reader, paths, window).await;
     }
 
     async fn describe(&self, reader: &Reader<'_>, id: &str, _: Window) -> Result {

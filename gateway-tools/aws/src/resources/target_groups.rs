@@ -16,7 +16,7 @@ use triage_catalogue::{
 use triage_evidence::Window;
 use triage_wording::text;
 
-use super::{KindReader, ec2, functions, settle_batch, words::because};
+use super::{KindReader, batch::Aspect, ec2, functions, words::because};
 use crate::{failure::Result, reader::Reader};
 
 pub(super) struct TargetGroups;
@@ -37,7 +37,7 @@ impl KindReader for TargetGroups {
 
     async fn describe_batch(&self, reader: &Reader<'_>, paths: &[&str], window: Window) {
         let result = add_in_full(reader, paths).await;
-        settle_batch(self, reader, paths, window, result).await;
+        Aspect::State.settle(self, reader, paths, window, result).await;
     }
 }
 

@@ -68,7 +68,11 @@ pub fn sparkline(chart: &Chart) -> String {
     // CloudWatch has no points for a count such as throttles until there is something to count.
     let starts_at_onset = chart.onset.is_some() && since == chart.points.len();
     let calm = std::iter::repeat_n((onset, chart.before), if starts_at_onset { since } else { 0 });
-    let points = calm.chain(chart.points.iter().copied()).tail(wanted).collect_vec();
+    // Nor has it any for a count such as invocations once they have stopped.
+    let ends_at_onset = chart.onset.is_some() && since == 0 && !chart.points.is_empty();
+    let gone =
+        std::iter::repeat_n((onset, chart.after), if ends_at_onset { wanted / 2 } else { 0 });
+    let points = calm.chain(chart.points.iter().copied()).chain(gone).tail(wanted).collect_vec();
     text::sparkline(&points, SPARKLINE_CELLS)
 }
 
@@ -186,4 +190,17 @@ pub fn command(step: &NextStep) -> Option<&str> {
 pub fn sentence(words: &str) -> String {
     let words = words.trim_end();
     format!("{words}{}", if words.ends_with(['.', '?', '!', '…']) { "" } else { "." })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_whose_points_end_at_the_onset_is_drawn_falling() {
+        let mut chart = Chart::default();
+        chart.points.extend((0..30).map(|minute| (minute * 60, 200.0)));
+        (chart.before, chart.onset) = (200.0, jiff::Timestamp::from_second(30 * 60).ok());
+        assert_eq!(sparkline(&chart), "████▁▁▁▁");
+    }
 }

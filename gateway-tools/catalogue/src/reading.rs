@@ -88,6 +88,8 @@ pub struct Gap {
     pub why: String,
 }
 
+const EXCLUDED: &str = "the configuration excludes it";
+
 impl Gap {
     /// A gap over the whole of `source`, everywhere.
     pub fn new(source: Source, kind: GapKind, why: impl Into<String>) -> Self {
@@ -99,6 +101,16 @@ impl Gap {
             kind,
             why: why.into(),
         }
+    }
+
+    /// The gap that a log group leaves if the team has chosen to keep it from `triage`.
+    pub fn excluded_logs() -> Self {
+        Self::new(Source::Logs, GapKind::Denied, EXCLUDED)
+    }
+
+    /// Whether it is one of [`excluded_logs`](Self::excluded_logs).
+    pub fn is_excluded(&self) -> bool {
+        self.why == EXCLUDED
     }
 
     /// Narrows the gap to `what`.

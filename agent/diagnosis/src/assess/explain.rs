@@ -45,7 +45,14 @@ impl<'a> Explained<'a> {
             return false;
         }
         let culprits = self.proof.as_ref().zip(other.proof.as_ref());
-        if culprits.is_some_and(|(a, b)| (a.node, &a.name) == (b.node, &b.name)) {
+        // A culprit that is on no map goes by its name, and each incident pins it on a node of its own.
+        let place = |proof: &Proof<'_>| &case.topology[proof.node].resource.place;
+        let is_same = |(a, b): (&Proof<'_>, &Proof<'_>)| {
+            a.name == b.name
+                && (a.node == b.node
+                    || a.name.is_some() && a.code == b.code && place(a) == place(b))
+        };
+        if culprits.is_some_and(is_same) {
             return theirs.is_asked || theirs.alarm_count() > 0;
         }
         let apart = own.span.onset.zip(theirs.span.onset).map(|(a, b)| a.duration_since(b).abs());
@@ -166,5 +173,19 @@ mod tests {
         let mechanisms =
             causes.iter().filter_map(|it| it.mechanism.as_deref()).sorted().collect_vec();
         assert_eq!(mechanisms, ["host_failure", "storage_full"], "{answer}");
+    }
+
+    #[test]
+    fn two_callers_of_one_failing_outside_host_are_one_incident() {
+        let mut prod = fixtures::account();
+        let onset = prod.ago(25);
+        for name in ["send-texts", "send-codes"] {
+            let function = prod.function(name);
+            prod.metric(function, "errors").step(onset, 90.0);
+            prod.log(function, onset, 200, "ERROR POST https://api.sms.example/v1 returned 503");
+        }
+        let report = fixtures::ask(&prod, "is anything wrong?");
+        assert_eq!(report.incidents.len(), 1, "{}", report.answer);
+        assert_eq!(report.causes[0].resource, "api.sms.example", "{}", report.answer);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
-use triage_catalogue::{Signal, Status};
+use triage_catalogue::{Aspect, Role, Signal, Status};
 
 use super::{Incident, impact::ImpactScale, ranker::Ranker, ranking::shares_trouble, span::Span};
 use crate::{
@@ -110,6 +110,7 @@ fn felt_from_below<'a>(case: &Case<'a>, node: NodeId) -> Vec<Sign<'a>> {
                 && harm.is_some_and(|it| scale.is_felt(it))
                 && (direct.contains(&sign.node) || scale.worsened_with(node, sign))
         }
+        None if is_undeniable(case, sign) => direct.contains(&sign.node),
         None => {
             direct.contains(&sign.node)
                 && !is_measured(node)
@@ -119,6 +120,20 @@ fn felt_from_below<'a>(case: &Case<'a>, node: NodeId) -> Vec<Sign<'a>> {
         }
     };
     symptoms.filter(is_felt).filter(|sign| !case.is_subject(sign.node)).cloned().collect()
+}
+
+/// Whether a dependency's symptom harms its caller even if the caller's metrics are fine, as they
+/// are when it catches its errors: the dependency is broken or full, or its work no longer arrives.
+fn is_undeniable(case: &Case<'_>, sign: &Sign<'_>) -> bool {
+    // A busy CPU only slows its callers down, and that would show in their latency.
+    let is_broken = sign.is_direct_proof()
+        && sign.metric().is_none_or(|it| it.is_at_limit() && it.aspect() != Some(Aspect::Cpu));
+    let is_left_idle =
+        sign.is_silence() && case.topology[sign.node].resource.role() == Some(Role::Workload);
+    (case.is_check_up() || case.is_complaint() && case.is_first_look())
+        && sign.ended.is_none()
+        && is_notable(case, sign)
+        && (is_broken || is_left_idle)
 }
 
 /// How directly a symptom answers the question, most directly first.

@@ -22,7 +22,12 @@ pub(super) fn widen(case: &Case<'_>, incidents: &mut [Incident<'_>]) {
         return;
     }
     // A vague complaint, such as "uploads don't arrive", covers all that the uploads pass through.
-    let around = if case.is_vague_complaint() { case.surroundings() } else { Vec::new() };
+    // "Is search suffering too?" is no complaint, though it has an unfamiliar word.
+    let question = &case.scope.question;
+    let only_asks = question.only_asks()
+        && question.clauses.iter().filter(|it| !it.tokens.is_empty()).count() == 1;
+    let around =
+        if case.is_vague_complaint() && !only_asks { case.surroundings() } else { Vec::new() };
     // In "players can't join", a database called `players` may be a coincidence.
     let is_half_understood = !case.subject.odd.is_empty()
         && !case.scope.question.only_asks()
@@ -51,5 +56,6 @@ mod tests {
         let verdict = |question| fixtures::ask(&prod, question).verdict;
         assert_eq!(verdict("accounts-db is fine but the tills are failing"), Verdict::Problem);
         assert_eq!(verdict("is accounts-db failing?"), Verdict::Healthy);
+        assert_ne!(verdict("is catalog suffering too?"), Verdict::Problem);
     }
 }

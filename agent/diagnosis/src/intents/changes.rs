@@ -65,6 +65,8 @@ impl Intent for Changes {
             }
         });
         let notice = match changes.len() {
+            // The change behind an incident may be to something that the question does not name.
+            0 if inquiry.incidents.iter().any(|incident| incident.trigger.is_some()) => None,
             0 => inquiry.has_read(Tool::RecentChanges).then(|| no_change(case)),
             all => (all > MOST_LISTED)
                 .then(|| format!("{} left out.", text::count(all - MOST_LISTED, "older change"))),
@@ -79,5 +81,26 @@ fn no_change(case: &Case<'_>) -> String {
         _ => 0,
     });
     let services = text::count(asked.sum(), "service");
-    format!("No change found in CloudTrail, or in the deploys of {services}.")
+    let to = if case.subject.nodes.is_empty() { "" } else { " to what you named" };
+    format!("No change{to} found in CloudTrail, or in the deploys of {services}.")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixtures;
+
+    #[test]
+    fn an_answer_that_blames_a_change_does_not_say_that_it_found_none() {
+        let (mut prod, shop) = fixtures::shop();
+        let onset = prod.ago(25);
+        prod.metric(shop.checkout.targets, "5xx").step(onset, 400.0);
+        let question = "why is checkout failing? there were no deploys";
+        assert!(fixtures::ask(&prod, question).answer.contains("No change to what you named"));
+
+        prod.revoke(shop.orders_db, shop.checkout.service, prod.ago(27), "Admin");
+        let host = prod.resource(shop.orders_db).aliases[0].clone();
+        prod.log(shop.checkout.service, onset, 200, &format!("ERROR connect ETIMEDOUT {host}"));
+        let answer = fixtures::ask(&prod, question).answer;
+        assert!(answer.contains("Revoke") && !answer.contains("No change"), "{answer}");
+    }
 }

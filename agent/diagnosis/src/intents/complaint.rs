@@ -51,13 +51,18 @@ impl Intent for Complaint {
             return Answer::Health;
         }
         let nodes = complained_of(case);
-        let dependencies = nodes.iter().flat_map(|&node| &case.topology[node].below);
-        let mut signs = dependencies.flat_map(|&(id, _)| &case.signs[id]);
-        let troubled = signs.find(|sign| {
-            sign.severity == Severity::Symptom && sign.ended.is_none() && is_notable(case, sign)
-        });
-        troubled.cloned().map(Doubt::TroubledDependency).or_else(|| unmeasured(case, &nodes)).into()
+        troubled_dependency(case, &nodes).or_else(|| unmeasured(case, &nodes)).into()
     }
+}
+
+/// Says so if something that `nodes` depend on directly is in notable trouble.
+pub(super) fn troubled_dependency<'a>(case: &Case<'a>, nodes: &[NodeId]) -> Option<Doubt<'a>> {
+    let dependencies = nodes.iter().flat_map(|&node| &case.topology[node].below);
+    let mut signs = dependencies.flat_map(|&(id, _)| &case.signs[id]);
+    let troubled = signs.find(|sign| {
+        sign.severity == Severity::Symptom && sign.ended.is_none() && is_notable(case, sign)
+    });
+    troubled.cloned().map(Doubt::TroubledDependency)
 }
 
 /// The resources that the complaint is about. One that names nothing is about the front doors.

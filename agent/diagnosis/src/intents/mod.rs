@@ -7,6 +7,7 @@ mod aspect;
 mod aws_status;
 mod cause;
 mod changes;
+mod check_up;
 mod complaint;
 mod history;
 mod instances;
@@ -36,6 +37,7 @@ static ALL: &[&dyn Intent] = &[
     &instances::Instances,
     &logs::Logs,
     &resource::NamedResource,
+    &check_up::CheckUp,
     &complaint::Complaint,
     &account::WholeAccount,
     &history::History,

@@ -25,7 +25,17 @@ fn detect<'a>(scene: &Scene<'_, 'a>) -> Option<Proof<'a>> {
         .filter(|(_, via)| matches!(via, Via::EventSource | Via::Polling))
         .map(|&(id, _)| id)
         .collect_vec();
-    let consumer = consumers.iter().copied().find_or_first(|&it| scene.signs(it).next().is_some());
+    // A guessed consumer may only send to the queue. The real one has had less to do since.
+    let is_idle = |node| {
+        scene.metric(node, "CPUUtilization").is_some_and(|cpu| {
+            let earlier = cpu.series.baseline.points.iter().map(|point| point.1);
+            cpu.latest() < earlier.reduce(f64::min).map(|least| least / 2.0)
+        })
+    };
+    let consumer = consumers
+        .iter()
+        .copied()
+        .min_by_key(|&it| (!is_idle(it), scene.signs(it).next().is_none()));
     if consumer.is_some_and(|it| scene.faults(it).any(|sign| sign.fits(Some(Signal::Errors)))) {
         return None;
     }
@@ -57,6 +67,8 @@ fn detect<'a>(scene: &Scene<'_, 'a>) -> Option<Proof<'a>> {
 
 #[cfg(test)]
 mod tests {
+    use triage_catalogue::Via;
+
     use crate::fixtures;
 
     #[test]
@@ -72,5 +84,19 @@ mod tests {
                 }
             },
         );
+    }
+
+    #[test]
+    fn of_two_services_that_name_the_queue_the_idle_one_is_its_consumer() {
+        for idle in 0..2 {
+            let (mut prod, names) = (fixtures::account(), ["alpha", "omega"]);
+            let (queue, onset) = (prod.queue("jobs"), prod.ago(60));
+            let services = names.map(|name| prod.service(name, 1));
+            services.into_iter().for_each(|service| prod.join(service, queue, Via::Sending));
+            prod.stall(queue, onset);
+            prod.metric(services[idle], "CPU").step(onset, 0.5);
+            let report = fixtures::ask(&prod, "why is jobs backing up?");
+            assert_eq!(report.causes[0].resource, names[idle], "{}", report.answer);
+        }
     }
 }

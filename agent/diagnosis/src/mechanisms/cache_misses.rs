@@ -46,24 +46,23 @@ fn detect<'a>(scene: &Scene<'_, 'a>) -> Option<Proof<'a>> {
         .iter()
         .find(|&&it| scene.whole(it) != node)
         .map_or("what is behind it".into(), |&it| scene.name(it));
+    let is_a_store = scene.resource(node).role() == Some(Role::Backing);
     let sentence = format!(
-        "the cache of {} is missing ({}){why}, which floods {victim}",
+        "requests miss the cache {}{} ({}){why}, which floods {victim}",
+        if is_a_store { "" } else { "of " },
         scene.name(node),
         phrases::movement(sign.metric()?)
     );
-    let sentence = if scene.resource(node).role() == Some(Role::Backing) {
-        sentence.replacen("the cache of", "the cache", 1)
-    } else {
-        sentence
-    };
     let proof = Proof::at(node, sentence)
         .by([sign])
         .by(evictions)
         .after(scene.change(&scene.family(node), 2 * SOON_AFTER));
-    Some(proof.then(
-        "undo any change to the cache, or give it more memory, and shed load while it warms",
-        None,
-    ))
+    let remedy = if is_a_store {
+        "undo any change to the cache, or give it more memory, and shed load while it warms"
+    } else {
+        "undo any change to its cache policy or to the origin's caching headers, and shed load while it warms"
+    };
+    Some(proof.then(remedy, None))
 }
 
 #[cfg(test)]

@@ -30,6 +30,7 @@ mod key_unusable;
 mod launch_failure;
 mod lock_contention;
 mod messages_filtered;
+mod misrouted;
 mod name_resolution;
 mod nat_ports;
 mod network_rule;
@@ -103,6 +104,7 @@ static ALL: &[Mechanism] = &[
     shared_concurrency::MECHANISM,
     hot_partition::MECHANISM,
     table_capacity::MECHANISM,
+    misrouted::MECHANISM,
     retired::MECHANISM,
     switched_off::MECHANISM,
     messages_filtered::MECHANISM,

@@ -19,7 +19,7 @@ use crate::{
 };
 
 static PRINCIPAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r":(?:assumed-role|user)/([\w+=,.@-]+)"));
+    LazyLock::new(|| pattern(r"(?:assumed-role|:user)/([\w+=,.@-]+)"));
 static ACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"to perform:? ([a-z0-9-]+:\w+)"));
 
 /// The roles of whatever was denied, or only the one that the error names.
@@ -145,7 +145,8 @@ fn detect<'a>(scene: &Scene<'_, 'a>) -> Option<Proof<'a>> {
             role,
             named_role,
         ) {
-            (Some(&node), ..) => Proof::at(node, sentence),
+            // The error names what was asked for, and the policy at fault may still be the caller's.
+            (Some(&node), ..) => Proof::at(node, sentence).sure_if(is_elsewhere),
             (_, Some(role), Some(_)) => Proof::at(role, sentence),
             (.., Some(name)) => Proof::at(clue.node(), sentence).on(name),
             // "Permission denied" is also what a file system and a database say.

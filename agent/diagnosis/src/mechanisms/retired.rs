@@ -42,7 +42,11 @@ fn detect<'a>(scene: &Scene<'_, 'a>) -> Option<Proof<'a>> {
         scene.name(front),
     );
     let proof = Proof::at(node, sentence).by([quiet]).after(scene.change(&[front], SOON_AFTER));
-    Some(proof.sure_if(false).then("confirm that the move was meant, and remove its alarms", None))
+    Some(
+        proof
+            .sure_if(false)
+            .then("if the move was not meant, undo it; if it was, remove its alarms", None),
+    )
 }
 
 #[cfg(test)]

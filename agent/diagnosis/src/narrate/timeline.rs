@@ -147,7 +147,7 @@ impl<'a> Writer<'_, 'a> {
                 };
                 ([fired].into_iter().chain(notes).join("; "), None)
             }
-            Seen::Log(pattern) => (phrases::log(pattern), None),
+            Seen::Log(pattern) => (phrases::log(pattern, sign.since.is_some()), None),
             Seen::Health(event) => (format!("AWS Health opened {}", event.code), None),
             Seen::Condition(..) | Seen::Event(..) => (phrases::fault(case, sign), None),
         };

@@ -69,6 +69,11 @@ pub(crate) fn title(resource: &Resource) -> String {
     }
 }
 
+/// A condition or an event as part of a sentence, so without the full stop that AWS's reason may have.
+fn clause(resource: &Resource, summary: &str) -> String {
+    format!("{} {}", title(resource), summary.trim_end_matches('.'))
+}
+
 /// `checkout has been returning 5xx since 02:41 UTC (14 min)`.
 pub(crate) fn symptom(case: &Case<'_>, sign: &Sign<'_>) -> String {
     dated(case, sign, &when(case, sign))
@@ -118,7 +123,7 @@ fn dated(case: &Case<'_>, sign: &Sign<'_>, when: &str) -> String {
         Seen::Condition(part, condition) => {
             let since =
                 sign.since.map(|at| format!(" (since {})", since(case, at))).unwrap_or_default();
-            format!("{} {}{since}", title(part), condition.summary)
+            format!("{}{since}", clause(part, &condition.summary))
         }
         Seen::Event(part, event) if sign.times > 1 => format!(
             "{} has had {} failures{when}; last, it {}",
@@ -127,7 +132,7 @@ fn dated(case: &Case<'_>, sign: &Sign<'_>, when: &str) -> String {
             event.summary.trim_end_matches('.')
         ),
         Seen::Event(part, event) => {
-            format!("{} {}{when}", title(part), event.summary.trim_end_matches('.'))
+            format!("{}{when}", clause(part, &event.summary))
         }
         Seen::Health(event) => format!("AWS {is} reporting {}{when}", event.code),
         Seen::Log(pattern) => format!("{name} {is} logging {}{when}", log_line(pattern)),
@@ -265,8 +270,8 @@ pub(crate) fn fault(case: &Case<'_>, sign: &Sign<'_>) -> String {
             format!("{name} stopped logging {}", log_line(pattern))
         }
         Seen::Log(pattern) => format!("{name} began logging {}", log_line(pattern)),
-        Seen::Condition(part, condition) => format!("{} {}", title(part), condition.summary),
-        Seen::Event(part, event) => format!("{} {}", title(part), event.summary),
+        Seen::Condition(part, condition) => clause(part, &condition.summary),
+        Seen::Event(part, event) => clause(part, &event.summary),
     }
 }
 
@@ -285,11 +290,16 @@ pub(crate) fn change(name: &str, change: &Change) -> String {
     one_line(&format!("{name} {}{actor}{settings}", change.summary))
 }
 
-pub(crate) fn log(pattern: &LogPattern) -> String {
+/// `has_start` is false for a pattern that was there all through the search.
+pub(crate) fn log(pattern: &LogPattern, has_start: bool) -> String {
     if pattern.after == 0 {
         return format!("no longer in the logs: {}", log_line(pattern));
     }
-    let how = if pattern.before == 0 { "new" } else { "far more often" };
+    let how = match pattern.before {
+        0 => "new",
+        _ if has_start => "far more often",
+        _ => "lately",
+    };
     format!(
         "{how} in the logs, {}: {}",
         text::count(pattern.after as usize, "time"),

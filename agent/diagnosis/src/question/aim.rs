@@ -9,7 +9,7 @@ use super::{
     clauses::{Clause, is_in},
     environment::Environment,
     spelling::tokens,
-    typed::is_spelling_of,
+    typed::{PLEASANTRIES, is_spelling_of},
     vocabulary::{self, Word},
 };
 
@@ -49,7 +49,7 @@ impl Question {
         let clauses = self.clauses.iter().filter(|clause| !clause.tokens.is_empty()).collect_vec();
         let tells_of_trouble = |clause: &&Clause| {
             // "Can't" is read as "can" and "t", and asks nothing.
-            let asks = clause.tokens.iter().take(2).any(|token| is_in(ASKING, token))
+            let asks = opens_with_a_question(clause)
                 && !clause.tokens.windows(2).any(|pair| pair[0] == "can" && pair[1] == "t");
             let is_a_statement =
                 clauses.len() > 1 && clause.tokens.len() > 2 || clause.says("is are keeps has");
@@ -166,5 +166,17 @@ impl Question {
     fn stop_complaining(&mut self) {
         (self.is_complaint, self.complaint) = (false, None);
         self.clauses.clear();
+    }
+}
+
+/// Whether the clause asks, perhaps after one other word: "so is cart down?", but not "cart is down".
+fn opens_with_a_question(clause: &Clause) -> bool {
+    match &clause.tokens[..] {
+        [first, ..] if is_in(ASKING, first) => true,
+        [first, second, ..] if is_in("is are was were has have", second) => {
+            is_in(PLEASANTRIES, first)
+        }
+        [_, second, ..] => is_in(ASKING, second),
+        _ => false,
     }
 }

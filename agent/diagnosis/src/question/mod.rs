@@ -182,7 +182,10 @@ impl Question {
         let text = text
             .replace(['“', '”', '„'], "\"")
             .replace(['‘', '’'], "'")
-            .replace(" yday", " yesterday");
+            .replace(" yday", " yesterday")
+            // Someone who logs off is not asking about logs.
+            .replace(" log off", " sleep")
+            .replace("logging off", "bed");
         let pasted = pasted::read(&text);
         question.is_notification = pasted.is_notification;
         pasted.places.iter().for_each(|place| question.add_place(&place.account, &place.region));

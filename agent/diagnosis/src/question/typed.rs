@@ -11,7 +11,7 @@ const PASTED_LABELS: usize = 3;
 /// A word of this many letters is still known with one of them wrong.
 const TYPO_FROM: usize = 7;
 /// Words that may come before what is asked.
-const PLEASANTRIES: &str = "hi hey hello yo ok okay so and also then now please pls plz just quick quickly \
+pub(super) const PLEASANTRIES: &str = "hi hey hello yo ok okay so and also then now please pls plz just quick quickly \
     thanks thx sorry great cool right well but um hmm btw triage team all folks guys kindly \
     can could would will you u i we need want wanna like id lets to go ahead know do happen see check tell me remind";
 /// Short forms, as they are spelt out.

@@ -65,7 +65,8 @@ const WORDS: &[(Word, &str)] = &[
          without though although everyone sanity double-check trigger public ping snapshot \
          few couple always never sometimes often almost nearly basically mostly probably apparently \
          afaict afaik half lots loads hrs mins secs silent retry retries mad crazy anymore already \
-         doubled tripled quadrupled halved twice climbed climbing grew growing surged msgs",
+         doubled tripled quadrupled halved twice climbed climbing grew growing surged msgs \
+         checking hand handing handover handoff",
     ),
     (
         Word::Complaint(Some(Signal::Errors)),

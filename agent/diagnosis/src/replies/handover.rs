@@ -17,7 +17,12 @@ pub(super) const REPLY: Reply =
     Reply { fits, aim, needs: changes::needs, write, form: Form::Document, ..Reply::FOLLOW_UP };
 
 fn fits(question: &Question) -> bool {
-    question.typed.has(HANDOVER) && !question.typed.has("money|cash|payment")
+    let typed = &question.typed;
+    // In "is cart ok? about to hand over", the handover is only the reason for asking.
+    let is_an_aside = typed
+        .has("ok|okay|fine|all good|healthy|alright|anything wrong|anything broken")
+        && !typed.has("write|draft|prepare|put together|notes|summary|summarise|summarize|report");
+    typed.has(HANDOVER) && !is_an_aside && !typed.has("money|cash|payment")
 }
 
 fn aim(question: &mut Question, _: &Earlier) {
@@ -97,6 +102,8 @@ pub(super) fn incidents(page: &mut Page<'_, '_>, are_open: bool) {
 
 #[cfg(test)]
 mod tests {
+    use triage_evidence::Verdict;
+
     use crate::fixtures;
 
     #[test]
@@ -108,5 +115,19 @@ mod tests {
             "load-test",
         ];
         fixtures::tells(&fixtures::outage(), &["handover notes please"], &facts);
+    }
+
+    #[test]
+    fn a_question_asked_before_a_handover_gets_its_own_answer() {
+        for question in [
+            "is checkout ok? about to hand over",
+            "all good? just checking before handover",
+            "anything wrong before I hand off",
+            "all good before I log off?",
+        ] {
+            let report = fixtures::ask(&fixtures::shop().0, question);
+            assert!(report.form.is_diagnosis(), "{question}: {}", report.answer);
+            assert_eq!(report.verdict, Verdict::Healthy, "{question}: {}", report.answer);
+        }
     }
 }

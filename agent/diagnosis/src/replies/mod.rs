@@ -273,6 +273,7 @@ mod tests {
             "why is the CPU on orders-db so high?",
             "orders-db connections are through the roof",
             "checkout latency is high",
+            "checkout is crawling. it usually copes with this",
             "customers can't pay, show me the logs",
             "is checkout's error rate ok?",
             "which services are down?",

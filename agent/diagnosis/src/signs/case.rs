@@ -7,8 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 use triage_catalogue::{Role, Signal, Status};
 
 use super::{
-    Seen, Severity, Sign, error_rates::Failures, logs::is_flood, metric_state::MetricState,
-    metrics::metric_states, node::signs_of,
+    Seen, Severity, Sign,
+    error_rates::Failures,
+    logs::{is_flood, is_ongoing_flood},
+    metric_state::MetricState,
+    metrics::{metric_states, traffic_among},
+    node::signs_of,
 };
 use crate::topology::{Breadth, Context, Named, NodeId};
 
@@ -56,25 +60,26 @@ impl<'a> Case<'a> {
 
     /// Its one count of requests, if it has one.
     pub(crate) fn traffic(&self, node: NodeId) -> Option<&MetricState<'a>> {
-        let counts = self.metrics[node]
-            .iter()
-            .filter(|it| it.signal == Signal::Traffic && it.unit.is_count());
-        counts.filter(|it| !it.points.is_empty()).exactly_one().ok().map(Rc::as_ref)
+        traffic_among(&self.metrics[node])
     }
 }
 
-/// If somebody complains and the subject has no other open symptom, makes the new errors in its
-/// logs a symptom.
-fn raise_logs(context: &Context<'_>, signs: &mut [Vec<Sign<'_>>]) {
+/// If the subject has no other open symptom, makes the new errors in its logs a symptom. That
+/// takes more of them if nobody complains.
+fn raise_logs<'a>(context: &Context<'a>, signs: &mut [Vec<Sign<'a>>]) {
     let subject = &context.subject.nodes;
     let is_open_symptom =
         |sign: &Sign<'_>| sign.severity == Severity::Symptom && sign.ended.is_none();
     let has_symptom = subject.iter().flat_map(|&node| &signs[node]).any(is_open_symptom);
-    if context.is_complaint() && context.is_first_look() && !has_symptom {
+    let is_enough = |pattern| {
+        context.is_complaint() && is_flood(pattern)
+            || context.is_check_up() && is_ongoing_flood(pattern, context.scope.now)
+    };
+    if context.is_first_look() && !has_symptom {
         for &node in subject {
             let logs = signs[node]
                 .iter_mut()
-                .filter(|sign| matches!(sign.seen, Seen::Log(it) if is_flood(it)));
+                .filter(|sign| matches!(sign.seen, Seen::Log(it) if is_enough(it)));
             logs.for_each(|sign| sign.severity = Severity::Symptom);
         }
     }

@@ -29,17 +29,35 @@ pub(crate) const LOG_SPAN: SignedDuration = SignedDuration::from_mins(30);
 const MOST_PATTERNS: usize = 5;
 /// A line that came this many times in the minutes before an onset is missed when it stops.
 const STEADY: u64 = 20;
+/// A specific error that comes with this share of requests is a fault, however old it is.
+const PERVASIVE: f64 = 0.25;
+/// An error is going on if it came this many times in the newest half hour, and this lately.
+const ONGOING: (u64, SignedDuration) = (20, SignedDuration::from_mins(10));
 
 /// Whether it is an error that has come often enough to be trouble by itself.
 pub(super) fn is_flood(pattern: &LogPattern) -> bool {
     !pattern.is_plain && pattern.after as f64 >= SURGE
 }
 
-/// The resource's few log patterns that came with an onset, and that onset.
+/// Whether it is a flood that is large enough, and still going on, to raise with somebody who has
+/// noticed nothing.
+pub(super) fn is_ongoing_flood(pattern: &LogPattern, now: Timestamp) -> bool {
+    let (least, longest_pause) = ONGOING;
+    is_flood(pattern) && pattern.after >= least && now.duration_since(pattern.last) <= longest_pause
+}
+
+/// Users mistype passwords, and ask for what is not there, all day.
+fn is_never_ordinary(class: ErrorClass) -> bool {
+    class.is_specific() && !matches!(class, ErrorClass::BadPassword | ErrorClass::NotFound)
+}
+
+/// The resource's few log patterns that are news, each with its start if that was seen. `requests`
+/// is how many it serves a second, if that is known.
 pub(super) fn new_patterns<'a>(
     context: &Context<'a>,
     resource: &Resource,
-) -> Vec<(&'a LogPattern, Timestamp)> {
+    requests: Option<f64>,
+) -> Vec<(&'a LogPattern, Option<Timestamp>)> {
     let searches = context.observed.calls(Tool::SearchLogs).filter_map(|(call, reading)| {
         let Request::SearchLogs(search) = &call.request else { return None };
         Some((search, search.onset?, reading.window?, reading))
@@ -81,7 +99,7 @@ pub(super) fn new_patterns<'a>(
         // When no incident gives an onset to compare around, a pattern is also news if it first
         // appears well into the searched window.
         let is_asked = context.scope.question.is_about(Topic::Logs)
-            || context.is_complaint() && window.length() > 2 * LOG_SPAN;
+            || (context.is_complaint() || context.is_check_up()) && window.length() > 2 * LOG_SPAN;
         // A search that was cut lacks the oldest lines, so every pattern seems to begin late.
         let is_whole = reading.gaps.iter().all(|gap| gap.kind != GapKind::Cut);
         let is_grave = move |it: &LogPattern| {
@@ -98,11 +116,22 @@ pub(super) fn new_patterns<'a>(
                 && it.first.duration_since(window.start).as_secs_f64()
                     > (2.0 * SURGE * pause).max(LEAST_ABSENCE)
         };
+        // An error that is older than the search, or so frequent that it filled it, shows no start.
+        let is_pervasive = move |it: &LogPattern| {
+            let is_frequent = requests
+                .map_or(!is_whole, |requests| it.after as f64 / after >= PERVASIVE * requests);
+            is_asked
+                && is_frequent
+                && is_ongoing_flood(it, context.scope.now)
+                && ErrorClass::of(&it.example).is_some_and(is_never_ordinary)
+        };
         patterns.filter_map(move |it| {
             if !it.is_plain && (began_late(it) || is_grave(it)) {
-                Some((it, it.first))
+                Some((it, Some(it.first)))
+            } else if is_news(&it) {
+                Some((it, Some(if it.before == 0 { it.first } else { onset })))
             } else {
-                is_news(&it).then_some((it, onset))
+                is_pervasive(it).then_some((it, None))
             }
         })
     });

@@ -106,6 +106,14 @@ pub(crate) fn metric_states<'a>(
     keyed.chain(others.map(MetricState::unknown)).map(Rc::new).collect()
 }
 
+/// A node's one count of requests, if it has one.
+pub(super) fn traffic_among<'m, 'a>(
+    metrics: &'m [Rc<MetricState<'a>>],
+) -> Option<&'m MetricState<'a>> {
+    let counts = metrics.iter().filter(|it| it.signal == Signal::Traffic && it.unit.is_count());
+    counts.filter(|it| !it.points.is_empty()).exactly_one().ok().map(Rc::as_ref)
+}
+
 /// Whether `traffic` was lower during `anomaly` than just before it.
 fn fell_with(traffic: &Series, anomaly: &Anomaly) -> bool {
     let (points, lately) = (traffic.samples.points.iter(), Window::ending(anomaly.onset, LOG_SPAN));

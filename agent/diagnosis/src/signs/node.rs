@@ -12,7 +12,7 @@ use super::{
     error_rates::Failures,
     logs::{is_flood, new_patterns},
     metric_state::MetricState,
-    metrics::earlier_anomalies,
+    metrics::{earlier_anomalies, traffic_among},
     noise::Noise,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub(super) fn signs_of<'a>(
     signs.metrics(metrics);
     signs.state();
     signs.aws_issues();
-    signs.logs();
+    signs.logs(&metrics[node]);
     signs.found
 }
 
@@ -133,8 +133,9 @@ impl<'a> NodeSigns<'_, 'a> {
             && node.upstream().any(flows);
         let is_front_door = is_front_door || is_cut_off;
         let is_asked = self.is_asked();
+        let is_missed = is_cut_off && context.is_check_up();
         let severity = |state: &MetricState<'_>| match state.signal {
-            _ if state.has_vanished() && (is_asked || is_swept && is_front_door) => {
+            _ if state.has_vanished() && (is_asked || is_swept && is_front_door || is_missed) => {
                 Severity::Symptom
             }
             Signal::Traffic | Signal::Unknown => Severity::Context,
@@ -246,15 +247,18 @@ impl<'a> NodeSigns<'_, 'a> {
         }
     }
 
-    fn logs(&mut self) {
+    fn logs(&mut self, metrics: &[Rc<MetricState<'a>>]) {
         let context = self.context;
         let is_the_question =
             context.is_subject(self.node) && context.scope.question.is_about(Topic::Logs);
         let severity = if is_the_question { Severity::Symptom } else { Severity::Context };
-        for (pattern, onset) in new_patterns(context, &context.topology[self.node].resource) {
-            let since = if pattern.before == 0 { pattern.first } else { onset };
+        let requests = traffic_among(metrics).and_then(|it| {
+            Some(it.latest()? / f64::from(it.series.samples.period)).filter(|&rate| rate > 0.0)
+        });
+        let resource = &context.topology[self.node].resource;
+        for (pattern, since) in new_patterns(context, resource, requests) {
             let severity = if is_flood(pattern) { severity } else { Severity::Context };
-            self.add(Seen::Log(pattern), severity, Some(since), None);
+            self.add(Seen::Log(pattern), severity, since, None);
         }
     }
 }

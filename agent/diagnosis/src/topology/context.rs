@@ -13,7 +13,7 @@ use super::{
     settings::settings_under,
     subject::{Breadth, Subject},
 };
-use crate::question::{Environment, Focus, Scope, Watched};
+use crate::question::{Environment, Focus, Scope, Topic, Watched};
 
 /// This many nodes on each side of a subject are near enough to be what a complaint is about.
 const MOST_AROUND: usize = 20;
@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the question reports trouble, in words that are known or in others. Trouble that
-    /// showed only in logs stays reported, because only a complaint has the logs read again.
+    /// showed only in logs stays reported, so that the next turn judges them as this one did.
     pub(crate) fn is_complaint(&self) -> bool {
         self.scope.question.is_complaint
             || !self.subject.odd.is_empty()
@@ -84,6 +84,19 @@ impl<'a> Context<'a> {
     /// as if it were the conversation's first.
     pub(crate) fn is_first_look(&self) -> bool {
         self.previous.is_none_or(|focus| focus.watched.is_empty())
+    }
+
+    /// Whether it only asks how something that it names is now: "is checkout ok?".
+    pub(crate) fn is_check_up(&self) -> bool {
+        let (scope, question) = (self.scope, &self.scope.question);
+        self.subject.breadth == Breadth::Named
+            && !self.is_complaint()
+            && self.is_first_look()
+            && scope.reply.is_none()
+            && !scope.looks_back()
+            && question.aspects().next().is_none()
+            && !question.is_about(Topic::Alarms)
+            && self.asked_alarms().next().is_none()
     }
 
     /// Whether it reports trouble with something that it names, and no one metric could clear that:

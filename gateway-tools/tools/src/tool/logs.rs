@@ -131,7 +131,7 @@ async fn find_groups(
     for excluded in
         named.extract_if(.., |group| settings.excludes(context.place, log_group_name(group)))
     {
-        let gap = Gap::new(Source::Logs, GapKind::Denied, "the configuration excludes it");
+        let gap = Gap::excluded_logs();
         reading.gaps.push(gap.about(format!("log group {excluded}")).at(context.place));
     }
     let mut groups = named.iter().map(|group| log_group_name(group).to_owned()).collect_vec();

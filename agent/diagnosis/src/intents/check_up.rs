@@ -113,6 +113,21 @@ mod tests {
     }
 
     #[test]
+    fn a_target_that_went_quiet_days_ago_is_no_fault_of_its_balancer() {
+        for (minutes, verdict) in [(60, Verdict::Problem), (2 * 24 * 60, Verdict::Healthy)] {
+            let mut prod = fixtures::account();
+            let (front, onset) = (prod.load_balancer("homes"), prod.ago(minutes));
+            let [old, _] = ["classic", "modern"].map(|name| {
+                let service = prod.service(name, 1);
+                prod.target_group(name, front, service)
+            });
+            prod.metric(old, "requests").usually(100.0).vanish(onset);
+            let report = fixtures::ask(&prod, "is homes ok?");
+            assert_eq!(report.verdict, verdict, "{}", report.answer);
+        }
+    }
+
+    #[test]
     fn logs_that_cannot_be_read_block_an_all_clear_unless_that_is_by_design() {
         for (gap, verdict) in [
             (Gap::new(Source::Logs, GapKind::Denied, "access denied"), Verdict::Unknown),

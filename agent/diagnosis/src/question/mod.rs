@@ -184,8 +184,9 @@ impl Question {
             .replace(['‘', '’'], "'")
             .replace(" yday", " yesterday")
             // Someone who logs off is not asking about logs.
-            .replace(" log off", " sleep")
-            .replace("logging off", "bed");
+            .replace(" I log off", " I sleep")
+            .replace(" i log off", " i sleep")
+            .replace("before logging off", "before bed");
         let pasted = pasted::read(&text);
         question.is_notification = pasted.is_notification;
         pasted.places.iter().for_each(|place| question.add_place(&place.account, &place.region));
@@ -371,6 +372,13 @@ mod tests {
         ] {
             assert_eq!(names(text), [""; 0], "{text}");
         }
+    }
+
+    #[test]
+    fn words_about_a_log_stay_as_typed() {
+        let text = "grep \"commit log offset\"";
+        let question = Question::read(text, Timestamp::UNIX_EPOCH, &HashSet::new());
+        assert_eq!(question.typed.quotes, ["commit log offset"]);
     }
 
     #[test]

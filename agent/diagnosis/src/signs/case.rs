@@ -23,7 +23,7 @@ const MOSTLY_FAILING: f64 = 50.0;
 
 /// Something that has been silent or broken for longer than this is taken to be retired, or
 /// somebody would have noticed.
-const RETIRED: SignedDuration = SignedDuration::from_hours(24);
+pub(super) const RETIRED: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Case<'a> {
     context: Context<'a>,

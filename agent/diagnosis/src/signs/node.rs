@@ -9,6 +9,7 @@ use triage_catalogue::{Role, Signal, Status, kinds::auto_scaling_group};
 use super::{
     Seen, Severity, Sign,
     alarms::{Firing, firings, is_about},
+    case::RETIRED,
     error_rates::Failures,
     logs::{is_flood, new_patterns},
     metric_state::MetricState,
@@ -133,9 +134,17 @@ impl<'a> NodeSigns<'_, 'a> {
             && node.upstream().any(flows);
         let is_front_door = is_front_door || is_cut_off;
         let is_asked = self.is_asked();
-        let is_missed = is_cut_off && context.is_check_up();
+        let is_missed = |state: &MetricState<'_>| {
+            is_cut_off
+                && context.is_check_up()
+                && state
+                    .anomaly
+                    .is_some_and(|it| context.scope.now.duration_since(it.onset) <= RETIRED)
+        };
         let severity = |state: &MetricState<'_>| match state.signal {
-            _ if state.has_vanished() && (is_asked || is_swept && is_front_door || is_missed) => {
+            _ if state.has_vanished()
+                && (is_asked || is_swept && is_front_door || is_missed(state)) =>
+            {
                 Severity::Symptom
             }
             Signal::Traffic | Signal::Unknown => Severity::Context,
